@@ -1,0 +1,78 @@
+"""The strict base of every model, and the field types that they share."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic_core import PydanticCustomError
+
+from oloproof_schema.errors import listed
+
+
+class Model(BaseModel):
+    # Validators are built on first use, so a command pays only for the models that it touches.
+    model_config = ConfigDict(
+        strict=True, extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, serialize_by_alias=True
+    )
+
+    def plain(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+
+def _publish_choice(schema: dict[str, Any], model: type["Choice"]) -> None:
+    schema["oneOf"] = [{"required": [key], "properties": {key: {"not": {"type": "null"}}}} for key in model.one_of]
+
+
+class Choice(Model):
+    """A model that takes exactly one of the keys in `one_of`, in Python and in its JSON Schema alike."""
+
+    model_config = ConfigDict(json_schema_extra=_publish_choice)
+    one_of: ClassVar[tuple[str, ...]]
+
+    @model_validator(mode="after")
+    def _has_exactly_one(self) -> Self:
+        given = [key for key in self.one_of if getattr(self, key) is not None]
+        if len(given) != 1:
+            message = f"{listed(given)} cannot be used together" if given else f"needs one of {listed(self.one_of)}"
+            raise PydanticCustomError("one_of", message)
+        return self
+
+
+def _whole(value: Any) -> Any:
+    """JSON Schema counts 3.0 as an integer, so the models do too."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _not_boolean(value: Any) -> Any:
+    return str(value) if isinstance(value, bool) else _whole(value)
+
+
+def _number_as_text(value: Any) -> Any:
+    return str(value) if type(value) in (int, float) else value
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+NAME_PATTERN = r"^[A-Za-z0-9_][A-Za-z0-9_.-]*$"
+CALLABLE_PATTERN = r"^[A-Za-z_][A-Za-z0-9_.]*:[A-Za-z_][A-Za-z0-9_.]*$"
+VARIABLE_PATTERN = r"^[A-Za-z_][A-Za-z0-9_]*$"
+
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+Text = Annotated[str, Field(min_length=1)]
+Name = Annotated[str, Field(pattern=NAME_PATTERN, max_length=100)]
+CallableName = Annotated[str, Field(pattern=CALLABLE_PATTERN)]
+VariableName = Annotated[str, Field(pattern=VARIABLE_PATTERN)]
+Count = Annotated[int, Field(ge=0), BeforeValidator(_whole)]
+Positive = Annotated[int, Field(ge=1), BeforeValidator(_whole)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+Range = Annotated[list[float], Field(min_length=2, max_length=2)]
+SpecVersion = Annotated[Literal[1], BeforeValidator(_not_boolean)]
+Label = Annotated[str, BeforeValidator(_number_as_text), WithJsonSchema({"type": ["string", "number"]})]
+Texts = Annotated[list[Text], BeforeValidator(_as_list, json_schema_input_type=Text | list[Text])]
+
+
+def text_or_mapping(value: Any) -> str:
+    """Picks the branch of a `str | Model` union, so that a mistake gives one error, not one for each branch."""
+    return "<text>" if isinstance(value, str) else "<mapping>"

@@ -1,0 +1,1 @@
+"""Readers for suites, training rows and recorded outputs."""

@@ -1,0 +1,147 @@
+"""Turns rows into cases, as columns. The same cases give the same digest, however the file was saved."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from oloproof_schema.canonical import encode_lines, fingerprint
+from oloproof_schema.data.media import MENTIONS_MEDIA, MediaFiles
+from oloproof_schema.data.rows import read_rows
+from oloproof_schema.data.source import DataFile, Rows
+from oloproof_schema.errors import InputError, suggest
+from oloproof_schema.specs.dataset import DatasetSpec
+
+CASE_KEYS = ("id", "input", "expected", "metadata", "group_id")
+COLUMNS = ("id", "input", "expected", "metadata", "group", "files")
+_PARTS = ("input", "expected", "metadata")
+
+
+@dataclass
+class Cases:
+    """A chunk of a suite. Both mappings are keyed by COLUMNS."""
+
+    values: dict[str, list[Any]]
+    encoded: dict[str, bytes]
+    rows: Rows
+
+    def __len__(self) -> int:
+        return len(self.rows.values)
+
+
+class Suite:
+    """One pass over a suite. `digest` and `count` are complete when the pass ends."""
+
+    def __init__(self, dataset: DatasetSpec, root: Path) -> None:
+        self.dataset = dataset
+        types = {dataset.id or "id": "text", dataset.group_id or "group_id": "text", **dataset.types}
+        self.file = DataFile(root / dataset.path, dataset.path, types, finite=True)
+        self.media = MediaFiles(root, self.file.path.parent)
+        self.count = 0
+        self._hashes = {column: hashlib.sha256() for column in COLUMNS}
+
+    @property
+    def digest(self) -> str:
+        return fingerprint("suite", {column: state.hexdigest() for column, state in self._hashes.items()})
+
+    def __iter__(self) -> Iterator[Cases]:
+        for rows in read_rows(self.file):
+            values = self._flat_rows(rows) if self.dataset.maps_columns else self._case_rows(rows)
+            ids = read_names(self.file, rows, self.dataset.id or "id")
+            if None in ids:
+                ids = [name or f"row-{position}" for position, name in enumerate(ids, self.count + 1)]
+            values |= {"id": ids, "group": read_names(self.file, rows, self.dataset.group_id or "group_id")}
+            encoded = {column: encode_lines(items) for column, items in values.items()}
+            values["files"] = self._files(rows, values["input"], encoded["input"])
+            encoded["files"] = encode_lines(values["files"])
+            for column, data in encoded.items():
+                self._hashes[column].update(data)
+            self.count += len(ids)
+            yield Cases(values, encoded, rows)
+        if not self.count:
+            raise self.file.refusal("the suite has no cases")
+
+    def _case_rows(self, rows: Rows) -> dict[str, list[Any]]:
+        keys = set[str]().union(*rows.values)
+        if not any(key.partition(".")[0] == "input" for key in keys) and not keys & {"inputs", "expected"}:
+            raise self.file.refusal(
+                "these rows are not cases, because they have no `input`",
+                f"name the columns' roles: `dataset: {{path: {self.dataset.path}, expected: [COLUMN]}}`",
+                rows.numbers[0],
+            )
+        if not keys.issubset(CASE_KEYS):
+            rows.values = [self._nest(row, number) for number, row in zip(rows.numbers, rows.values, strict=False)]
+        values = {part: [row.get(part) for row in rows.values] for part in _PARTS}
+        if None in values["input"]:
+            for number, row in zip(rows.numbers, rows.values, strict=False):
+                if row.get("input") is None and row.keys() <= set(CASE_KEYS):
+                    self.file.report(number, "this case has no `input`")
+        return values
+
+    def _nest(self, row: dict[str, Any], number: int) -> dict[str, Any]:
+        """Reads `input.age` as a field of `input`, and reports keys that mean nothing."""
+        case: dict[str, Any] = {}
+        for key, value in row.items():
+            *parents, last = key.split(".")
+            if key not in CASE_KEYS and not (parents and parents[0] in _PARTS):
+                self.file.report(number, f"unknown key `{key}` in a case", suggest(key, CASE_KEYS))
+                case[key] = value
+                continue
+            target = case
+            for parent in parents:
+                target = target.setdefault(parent, {}) if isinstance(target, dict) else target
+            if not isinstance(target, dict) or last in target:
+                self.file.report(number, f"`{key}` overlaps another column", "keep the whole value or its fields")
+            else:
+                target[last] = value
+        return case
+
+    def _flat_rows(self, rows: Rows) -> dict[str, list[Any]]:
+        spec = self.dataset
+        named = [name for name in (spec.id, spec.group_id) if name] + spec.expected + spec.metadata
+        for name in [*named, *(spec.input or []), *spec.types]:
+            if not self.count and not any(name in row for row in rows.values):
+                self.file.report(rows.numbers[0], f"there is no column `{name}`", suggest(name, rows.values[0]))
+        self.file.check()
+        other_roles = {spec.id or "id", spec.group_id or "group_id", *named}
+        inputs = _pick(rows, spec.input) if spec.input else list(map(dict.copy, rows.values))
+        for name in () if spec.input else other_roles:
+            for row in inputs:
+                row.pop(name, None)
+        if not all(inputs):
+            self.file.report(rows.numbers[inputs.index({})], "this row has no input column")
+        return {"input": inputs, "expected": _pick(rows, spec.expected), "metadata": _pick(rows, spec.metadata)}
+
+    def _files(self, rows: Rows, inputs: list[Any], encoded: bytes) -> list[Any]:
+        files: list[Any] = [None] * len(inputs)
+        if MENTIONS_MEDIA.search(encoded):
+            for index, value in enumerate(inputs):
+                try:
+                    files[index] = self.media.digests_in(value)
+                except InputError as error:
+                    self.file.report(rows.numbers[index], error.diagnostics[0].message, error.diagnostics[0].hint)
+        return files
+
+
+def _pick(rows: Rows, names: list[str]) -> list[Any]:
+    if not names:
+        return [None] * len(rows.values)
+    return [{name: row[name] for name in names if name in row} for row in rows.values]
+
+
+def read_names(file: DataFile, rows: Rows, key: str) -> list[Any]:
+    """A column of ids as text, with None where a row has none."""
+    names = [row.get(key) for row in rows.values]
+    types = set(map(type, names))
+    if types == {type(None)}:
+        return names
+    if types == {str}:
+        return [name.strip() or None for name in names]
+    for index, name in enumerate(names):
+        if isinstance(name, float) and name.is_integer():
+            name = int(name)
+        if type(name) not in (str, int, type(None)):
+            file.report(rows.numbers[index], f"`{key}` must be text or a whole number")
+        names[index] = None if name is None else str(name).strip() or None
+    return names

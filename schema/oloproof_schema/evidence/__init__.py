@@ -1,0 +1,1 @@
+"""What the runtime stores and the reports read."""

@@ -1,0 +1,35 @@
+"""`oloproof.yaml`: what to measure."""
+
+from typing import Annotated
+
+from pydantic import Discriminator, Field, Tag
+
+from oloproof_schema.base import Model, Positive, SpecVersion, Text, Texts, text_or_mapping
+from oloproof_schema.specs.dataset import DatasetSpec
+from oloproof_schema.specs.evaluators import EvaluatorSpec
+from oloproof_schema.specs.leakage import LeakageSpec
+from oloproof_schema.specs.system import SystemSpec
+
+
+class Concurrency(Model):
+    """The most calls under way at once."""
+
+    system: Positive = Field(default=8, le=1024, description="Calls to the system.")
+    judge: Positive = Field(default=4, le=1024, description="Calls to judges and `python` evaluators.")
+
+
+class ProjectSpec(Model):
+    """A suite, a system and the evaluators that score it."""
+
+    version: SpecVersion = Field(default=1, description="The version of this file's format.")
+    project: Text = Field(description="The project's name.")
+    description: str | None = Field(default=None, description="Markdown shown at the top of reports.")
+    dataset: Annotated[
+        Annotated[Text, Tag("<text>")] | Annotated[DatasetSpec, Tag("<mapping>")], Discriminator(text_or_mapping)
+    ] = Field(description="The suite: a file of cases, or a file of flat rows and the roles of its columns.")
+    system: SystemSpec = Field(description="The model to measure.")
+    concurrency: Concurrency = Field(default_factory=Concurrency, description="The most calls under way at once.")
+    leakage: LeakageSpec | None = Field(default=None, description="Makes the leakage check a step of `run`.")
+    evaluators: list[EvaluatorSpec] = Field(min_length=1, description="How outputs are scored.")
+    slices: Texts = Field(default=[], description="Case fields to break each metric down by, as `metadata.region`.")
+    min_slice_support: Positive = Field(default=30, description="The fewest cases from which a slice is measured.")
