@@ -1,0 +1,60 @@
+"""Resolves `${NAME}` at the last moment, and blanks secrets out of what comes back."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from oloproof_schema.canonical import decode, encode
+from oloproof_schema.errors import InputError
+from oloproof_schema.variables import REFERENCE, sounds_secret
+
+# A shorter value, such as the dummy key "ollama", could be an ordinary word of an output.
+_SHORTEST_IN_OUTPUTS = 8
+_SHORTEST_IN_ERRORS = 4
+
+
+def require(name: str) -> str:
+    if not (value := os.environ.get(name, "").strip()):
+        raise InputError(f"the environment variable {name} is not set", f"set it with `export {name}=...`")
+    return value
+
+
+def resolve(value: Any) -> Any:
+    return _map_text(value, lambda text: REFERENCE.sub(lambda found: require(found[1]), text))
+
+
+def _map_text(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {change(key): _map_text(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_map_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+class Redactor:
+    """Covers the named variables and any other that is called a key or token, since user code reads those itself."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        unnamed = [name for name, value in os.environ.items() if sounds_secret(name) and len(value) >= 12]
+        values = {os.environ.get(name, "").strip(): name for name in (*unnamed, *names)}
+        forms = {
+            form: f"${{{name}}}"
+            for value, name in values.items()
+            if len(value) >= _SHORTEST_IN_ERRORS
+            for form in (value, value.replace("/", "\\/"), quote(value, safe=""), quote(value), quote_plus(value))
+        }
+        self._forms = dict(sorted(forms.items(), key=lambda item: -len(item[0])))
+        self._encoded = [encode(form)[1:-1] for form in forms if len(form) >= _SHORTEST_IN_OUTPUTS]
+
+    def text(self, text: str, shortest: int = _SHORTEST_IN_ERRORS) -> str:
+        for form, name in self._forms.items():
+            if len(form) >= shortest:
+                text = text.replace(form, name)
+        return text
+
+    def lines(self, lines: list[bytes]) -> list[bytes]:
+        joined = b"".join(lines) if self._encoded else b""
+        if not any(form in joined for form in self._encoded):
+            return lines
+        return [encode(_map_text(decode(line), lambda text: self.text(text, _SHORTEST_IN_OUTPUTS))) for line in lines]

@@ -1,0 +1,50 @@
+"""Confidence bounds for values in [0, 1]. Each is a lower bound; the upper is that of 1 - x."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from math import ceil, log, log2
+
+from oloproof_schema.binomial import lower_bound, t_quantile
+
+_BINS = 1 << 16
+
+
+def betting_lower(values: Sequence[float], confidence: float) -> float:
+    """A bound on a mean that is valid at every sample size (Waudby-Smith and Ramdas, 2024).
+
+    A gambler who stakes a fixed share of their wealth on each value exceeding m cannot expect to gain if m is the
+    mean. So m is ruled out when their wealth, averaged over several shares, reaches 2/alpha. Fixed shares make the
+    bound independent of the cases' order.
+    """
+    import numpy as np
+
+    # Rounding down keeps the bound valid, and caps the work whatever the size.
+    bins, counts = np.unique(np.floor(np.asarray(values, dtype=float) * _BINS), return_counts=True)
+    points = bins / _BINS
+    shares = 1 / (1 + 2.0 ** np.arange(-4, ceil(log2(len(values)) / 2) + 1))[:, None]
+    needed = log(2 / (1 - confidence) * len(shares))
+    low, high = 0.0, float(points @ counts) / len(values)
+    for _ in range(30 if high else 0):
+        mean = (low + high) / 2
+        log_wealth = (np.log1p(shares * (points / mean - 1)) * counts).sum(axis=1)
+        low, high = (mean, high) if np.logaddexp.reduce(log_wealth) >= needed else (low, mean)
+    return low
+
+
+def design_effect_lower(values: Sequence[float], groups: Sequence[Hashable], confidence: float) -> float:
+    """Clopper-Pearson at the size that the spread between groups justifies (Korn and Graubard, 1998)."""
+    sizes, size = Counter(groups), len(values)
+    if len(sizes) < 2:
+        return 0.0
+    rate = sum(values) / size
+    residuals: defaultdict[Hashable, float] = defaultdict(float)
+    for group, value in zip(groups, values, strict=True):
+        residuals[group] += value - rate
+    variance = len(sizes) / (len(sizes) - 1) * sum(residual**2 for residual in residuals.values()) / size**2
+    if rate in (0, 1):
+        # With no spread to learn from, each group is taken to be one case repeated.
+        effective = size**2 / sum(count**2 for count in sizes.values())
+    else:
+        effective = min(size, rate * (1 - rate) / variance) if variance else size
+    effective *= (t_quantile(size - 1, confidence) / t_quantile(len(sizes) - 1, confidence)) ** 2
+    return lower_bound(rate * effective, effective, confidence)

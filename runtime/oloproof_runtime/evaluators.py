@@ -1,0 +1,136 @@
+"""The built-in evaluators. Each builds a function from an output's field and its expected value to a score."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from pydantic_core import from_json
+
+from oloproof_schema.evidence.table import EXCLUDED, MISSING, Score
+from oloproof_schema.fields import ABSENT, as_text, is_number
+from oloproof_schema.specs import evaluators as specs
+
+Scorer = Callable[[Any, Any], Score]
+
+NO_OUTPUT_FIELD = MISSING + "output_field_absent"
+NO_EXPECTED = MISSING + "expected_absent"
+NOT_POSITIVE = EXCLUDED + "not_positive"
+_FENCED = re.compile(r"```(?:json)?\s*(.*)```", re.DOTALL | re.IGNORECASE)
+
+
+def same(left: Any, right: Any, tidy: Callable[[str], str] = str.strip) -> bool:
+    """Equality as JSON has it: 1 is 1.0, and is neither `true` nor "1"."""
+    if isinstance(left, str):
+        return isinstance(right, str) and (left == right or tidy(left) == tidy(right))
+    if isinstance(left, list):
+        return isinstance(right, list) and len(left) == len(right) and all(map(same, left, right, [tidy] * len(left)))
+    if isinstance(left, dict):
+        return (
+            isinstance(right, dict) and left.keys() == right.keys() and all(same(left[k], right[k], tidy) for k in left)
+        )
+    return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
+
+
+def parse_json_text(text: str) -> Any:
+    """The JSON that a text is, with or without a code fence around it, or ABSENT."""
+    fenced = _FENCED.fullmatch(text.strip())
+    try:
+        return from_json(fenced[1] if fenced else text, allow_inf_nan=False)
+    except ValueError:
+        return ABSENT
+
+
+def _exact_match(spec: specs.ExactMatch) -> Scorer:
+    def tidy(text: str) -> str:
+        text = text.strip() if spec.strip else text
+        return text.casefold() if spec.casefold else text
+
+    return lambda actual, expected: int(same(actual, expected, tidy))
+
+
+def _contains(spec: specs.Contains) -> Scorer:
+    tidy = str.casefold if spec.casefold else str
+
+    def holds(actual: Any, wanted: Any) -> bool:
+        if isinstance(actual, list):
+            return any(same(item, wanted, tidy) for item in actual)
+        return tidy(as_text(wanted)) in tidy(as_text(actual))
+
+    def score(actual: Any, expected: Any) -> Score:
+        wanted = [spec.value] if spec.value else expected if isinstance(expected, list) else [expected]
+        if not wanted or "" in wanted or None in wanted:
+            return NO_EXPECTED
+        if actual is None:
+            return NO_OUTPUT_FIELD
+        found = [holds(actual, item) for item in wanted]
+        return int(all(found) if spec.pass_if == "match" else not any(found))
+
+    return score
+
+
+def _regex(spec: specs.Regex) -> Scorer:
+    search, wanted = re.compile(spec.pattern).search, spec.pass_if == "match"
+    return lambda actual, _: NO_OUTPUT_FIELD if actual is None else int(bool(search(as_text(actual))) == wanted)
+
+
+def _json_schema(spec: specs.JsonSchema) -> Scorer:
+    from jsonschema import Draft202012Validator, validators
+    from referencing import Registry
+
+    schema = spec.json_schema
+    # An empty registry cannot fetch, so `$ref` never reaches the network.
+    validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    wants_text = "string" in schema.get("type", ())
+    wants_json = not wants_text and bool(schema.keys() & {"type", "properties", "required", "items"})
+
+    def score(actual: Any, _: Any) -> Score:
+        if isinstance(actual, str) and (wants_json or (not wants_text and actual.lstrip().startswith(("{", "[", "`")))):
+            actual = parse_json_text(actual)
+        try:
+            return int(actual is not ABSENT and validator.is_valid(actual))
+        except RecursionError:
+            return MISSING + "evaluator_error"
+
+    return score
+
+
+def _correct(spec: specs.PredictiveCorrect) -> Scorer:
+    return lambda actual, expected: int(same(actual, expected))
+
+
+def _class_rate(spec: specs.PredictiveClassRate) -> Scorer:
+    def score(actual: Any, expected: Any) -> Score:
+        chooser, other = (actual, expected) if spec.type == "predictive_precision" else (expected, actual)
+        return int(same(other, spec.positive)) if same(chooser, spec.positive) else NOT_POSITIVE
+
+    return score
+
+
+def _absolute_error(spec: specs.PredictiveAbsoluteError) -> Scorer:
+    low, high = spec.target_range
+
+    def score(actual: Any, expected: Any) -> Score:
+        if not is_number(expected) or not low <= expected <= high:
+            return MISSING + "expected_out_of_range"
+        if not is_number(actual):
+            return MISSING + "not_a_number"
+        return (
+            float(abs(actual - expected)) if expected - (high - low) < actual < expected + (high - low) else high - low
+        )
+
+    return score
+
+
+_BUILDERS: dict[type, Callable[[Any], Scorer]] = {
+    specs.ExactMatch: _exact_match,
+    specs.Contains: _contains,
+    specs.Regex: _regex,
+    specs.JsonSchema: _json_schema,
+    specs.PredictiveCorrect: _correct,
+    specs.PredictiveClassRate: _class_rate,
+    specs.PredictiveAbsoluteError: _absolute_error,
+}
+
+
+def scorer_for(spec: specs.FieldEvaluator) -> Scorer:
+    return _BUILDERS[type(spec)](spec)
