@@ -1,0 +1,1 @@
+"""Evidence to HTML, Markdown, JUnit and terminal text. Nothing here decides anything."""

@@ -1,0 +1,224 @@
+"""The plain sentences that every kind of report shares. They are text: each renderer escapes them."""
+
+from math import floor, log10
+
+from oloproof_schema.evidence.run import ErrorGroup, Usage
+from oloproof_schema.evidence.verdict import CaseCounts, Decision, LeakageStatus, Measurement, Standing, Verdict
+from oloproof_schema.plans.run import Metric, Outlook
+from oloproof_schema.reasons import REASONS
+from oloproof_schema.specs.policy import CountRule, IntervalRule, RuleSpec
+from oloproof_schema.wording import counted
+
+STATES = {"PASS": "PASS", "FAIL": "FAIL", "INSUFFICIENT_EVIDENCE": "UNDECIDED", "MANUAL_REVIEW": "REVIEW"}
+CAUSES = {
+    "exception": "the system raised an error",
+    "exit": "the system called sys.exit",
+    "crash": "the system's process died",
+    "timeout": "the call timed out",
+    "unreachable": "the server could not be reached",
+    "http_error": "the server answered with an error",
+    "bad_output": "the output could not be used",
+    "not_recorded": "no output is recorded",
+    "output_field_absent": "the output lacks the evaluator's field",
+    "expected_absent": "the case lacks an expected value",
+    "expected_out_of_range": "the expected value is not a number within `target_range`",
+    "not_a_number": "the output is not a number",
+    "not_a_score": "the evaluator returned no score",
+    "score_out_of_range": "the evaluator's score is not true, false or within its `score_range`",
+    "evaluator_error": "the evaluator failed",
+    "not_positive": "the case is outside the positive class",
+    "not_measured": "the run did not measure this",
+    "unchanged": "the transform changed nothing",
+    "failed_seed": "the seed's training failed",
+    "unpaired": "only one of the runs has the case",
+}
+_VOIDING = ("stale_evidence", "run_not_finished", "leakage_found", "leakage_not_checked", "comparison_required")
+_NEXT_STEPS = {
+    "stale_evidence": "Run `oloproof run` again.",
+    "leakage_not_checked": "Run `oloproof leakage check --training FILE --record`, then `oloproof gate`.",
+    "leakage_found": "Remove those cases from the suite, or retrain without them, and check again.",
+    "comparison_required": "Use `oloproof compare`, or add a rule with `min` or `max`.",
+    "approximate_method_not_permitted": "Review it yourself, or allow approximate methods in the policy.",
+    "slice_support_too_low": "Add cases to the slice.",
+    "too_few_clusters": "Add cases from more groups.",
+    "too_few_seeds": "Train more seeds.",
+    "transform_declared": "Remove the rule, or put INSUFFICIENT_EVIDENCE under `warn_on`.",
+    "transform_not_checked": "Label some pairs with `oloproof labels export` and `oloproof labels import`.",
+    "transform_changes_meaning": "Use a milder transform.",
+    "evaluator_not_validated": "Label some cases with `oloproof labels export` and `oloproof labels import`, "
+    "or set `deterministic: true` on a `python` evaluator that applies a fixed rule.",
+}
+
+
+def cause(code: str) -> str:
+    return CAUSES.get(code, code.replace("_", " "))
+
+
+def number(value: float | None, metric: Metric, difference: bool = False, near: float | None = None) -> str:
+    """A rate as a percentage. It gains digits sooner than round onto `near`, 0 or 100%."""
+    if value is None:
+        return "none"
+    sign = "+" if difference else ""
+    if metric.kind == "mean":
+        digits = next((n for n in range(4, 10) if near in (None, value) or f"{value:.{n}g}" != f"{near:.{n}g}"), 10)
+        return f"{value:{sign},.0f}" if abs(value) >= 10**digits else f"{value:{sign}.{digits}g}"
+    marks = [mark for mark in (0, 1, near) if mark is not None and abs(mark - value) > 1e-12]
+    digits = next((n for n in range(1, 5) if all(round(value, n + 2) != round(mark, n + 2) for mark in marks)), 5)
+    return f"{value * 100:{sign}.{digits}f}{' points' if difference else '%'}"
+
+
+def threshold(value: float, metric: Metric, difference: bool = False) -> str:
+    sign = "+" if difference and value else ""
+    if metric.kind == "mean":
+        return f"{value + 0:{sign}.10g}"
+    return f"{value * 100 + 0:{sign}.10g}{' points' if difference else '%'}"
+
+
+def interval(measurement: Measurement, metric: Metric, difference: bool = False) -> str:
+    bars = (measurement.min, measurement.max) if isinstance(measurement, Decision) else ()
+    near = next((bar for bar in bars if bar is not None), None)
+    lower, upper = (number(end, metric, difference, near) for end in dict(measurement.interval).values())
+    return f"{lower.removesuffix(' points')} to {upper}"
+
+
+def is_comparison(decision: Decision) -> bool:
+    return decision.kind not in ("interval", "observed_count")
+
+
+def requirement(decision: Decision, metric: Metric) -> str:
+    """As in "at least 80%"."""
+    if decision.max_failures is not None:
+        return f"at most {counted(decision.max_failures, 'failure')}"
+    words = ("more than", "less than") if decision.kind == "superiority" else ("at least", "at most")
+    ends = zip(words, (decision.min, decision.max), strict=True)
+    return " and ".join(
+        f"{word} {threshold(end, metric, is_comparison(decision))}" for word, end in ends if end is not None
+    )
+
+
+def subject(measurement: Measurement) -> str:
+    return f"{measurement.metric} where {measurement.scope}" if measurement.scope else measurement.metric
+
+
+def finding(decision: Decision, metric: Metric, confidence: float) -> str:
+    needs = f"the rule needs {requirement(decision, metric)}."
+    if decision.max_failures is not None:
+        return f"{subject(decision)} has {counted(decision.failures or 0, 'failure')}; {needs}"
+    if decision.estimate is None:
+        return f"{subject(decision)} was not observed; {needs}"
+    difference = is_comparison(decision)
+    return (
+        f"{subject(decision)} {'changed by' if difference else 'is'} {number(decision.estimate, metric, difference)} "
+        f"({confidence * 100:g}% interval {interval(decision, metric, difference)}); {needs}"
+    )
+
+
+def case_counts(cases: CaseCounts) -> str:
+    return f"{cases.observed:,} observed, {cases.missing:,} missing, {cases.excluded:,} excluded"
+
+
+def tally(measurement: Measurement, metric: Metric) -> str:
+    if measurement.failures is None:
+        return case_counts(measurement.cases)
+    good, bad = ("held", "flipped") if metric.lower_is_better else ("passed", "failed")
+    passes = measurement.cases.observed - measurement.failures
+    return f"{case_counts(measurement.cases)}; {passes:,} {good}, {measurement.failures:,} {bad}"
+
+
+def why(reasons: list[str]) -> str:
+    return " ".join(REASONS.get(reason, reason) for reason in reasons)
+
+
+def next_steps(reasons: list[str]) -> str | None:
+    return " ".join(_NEXT_STEPS[reason] for reason in reasons if reason in _NEXT_STEPS) or None
+
+
+def what_would_settle(decision: Decision) -> str | None:
+    """For a rule that neither passed nor failed."""
+    causes = "; ".join(f"{count:,}: {cause(code)}" for code, count in decision.missing_causes.items())
+    fix = f"Fix the {counted(decision.cases.missing, 'missing case')}" + (f" ({causes})" if causes else "")
+    if decision.settled_without_missing or decision.reasons == ["missing_could_change_outcome"]:
+        return f"{fix} to settle it."
+    if decision.reasons == ["no_observed_cases"]:
+        return f"{fix}." if decision.cases.missing else "Add cases that the metric applies to."
+    if decision.reasons == ["interval_overlaps_threshold"]:
+        start = f"{fix}, and add" if decision.cases.missing else "Add"
+        if decision.more_cases:
+            return f"{start} about {counted(_two_figures(decision.more_cases), 'more case')} like these to settle it."
+        if decision.min == 1 or decision.max == 0:
+            return "No interval shows perfection; use `kind: observed_count` with `max_failures: 0`."
+        if decision.method == "seeds":
+            return f"{start} seeds or cases to settle it."
+        return "The estimate is so near the threshold that more cases are unlikely to settle it."
+    return next_steps(decision.reasons)
+
+
+def _two_figures(count: int) -> int:
+    unit = int(10 ** max(floor(log10(count)) - 1, 0))
+    return -(-count // unit) * unit
+
+
+def headline(verdict: Verdict) -> str:
+    """Why the release is allowed or not, in one sentence."""
+    if voids := voiding_reasons(verdict):
+        return why(voids)
+    states = [decision.state for decision in verdict.decisions]
+    if set(states) == {"PASS"}:
+        return "The rule passes." if len(states) == 1 else f"All {len(states)} rules pass."
+    verbs = {"FAIL": "failed", "INSUFFICIENT_EVIDENCE": "undecided", "MANUAL_REVIEW": "for review", "PASS": "passed"}
+    parts = ", ".join(f"{states.count(state)} {verb}" for state, verb in verbs.items() if state in states)
+    return f"Of {counted(len(states), 'rule')}: {parts}."
+
+
+def voiding_reasons(verdict: Verdict) -> list[str]:
+    """Those that withdrew every decision."""
+    return [r for r in verdict.reasons if r in _VOIDING and all(r in d.reasons for d in verdict.decisions)]
+
+
+def leakage(status: LeakageStatus) -> str:
+    files = ", ".join(status.training)
+    if status.status == "leaked":
+        return f"{counted(status.leaked, 'case')} of the suite found in {files}."
+    return f"No case was found in {files}." if status.status == "clean" else "Not checked against training data."
+
+
+def standing(trust: Standing) -> str:
+    if trust.state == "declared":
+        return "Declared: no one can label whether this perturbation keeps meaning."
+    if not trust.labels or trust.interval is None or trust.agreement is None:
+        return "Unchecked: there are no labels."
+    claim = "say that the meaning is kept" if trust.subject == "transform" else "agree with it"
+    needs = f", where {trust.required:.0%} is needed" if trust.required is not None else ""
+    return (
+        f"{trust.state.capitalize()}: {trust.agreement:.1%} of {counted(trust.labels, 'label')} {claim} "
+        f"(lower bound {trust.interval.lower:.1%}{needs}). Labels by: {', '.join(trust.label_sources)}."
+    )
+
+
+def error_group(group: ErrorGroup) -> str:
+    return f"{counted(group.count, 'call')}: {cause(group.kind)} ({group.type})"
+
+
+def rule_terms(rule: RuleSpec, metric: Metric) -> str:
+    name = f"{rule.metric} where {rule.scope}" if rule.scope else rule.metric
+    if isinstance(rule, CountRule):
+        return f"{name} has at most {counted(rule.max_failures, 'failure')}"
+    if isinstance(rule, IntervalRule):
+        word, bar = ("at least", rule.min) if rule.min is not None else ("at most", rule.max or 0)
+        return f"{name} is {word} {threshold(bar, metric)}"
+    margin = threshold(rule.margin, metric, difference=True).lstrip("+")
+    return f"{name}: {rule.kind.replace('_', '-')} with a margin of {margin}, decided by `compare`"
+
+
+def outlook(expected: Outlook, metric: Metric) -> str:
+    spans = {"PASS": expected.passes, "undecided": expected.undecided, "FAIL": expected.fails}
+    parts = [
+        f"{state} at {span[0]:,}" + (f" to {span[1]:,}" if span[1] != span[0] else "") if span else f"never {state}"
+        for state, span in spans.items()
+    ]
+    return f"{'flips' if metric.lower_is_better else 'passes'} out of {expected.cases:,}: {'; '.join(parts)}"
+
+
+def usage(used: Usage) -> str:
+    latency = f", {used.seconds / used.calls:.2f} s each" if used.calls else ""
+    return f"{counted(used.calls, 'call')}{latency}; {used.prompt_tokens:,} tokens in, {used.completion_tokens:,} out"

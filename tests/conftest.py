@@ -1,0 +1,34 @@
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import settings
+
+from support.installing import build_wheel, install
+from support.project import Project
+from support.server import serving
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def outside_github(monkeypatch):
+    monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / "project").mkdir()
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def serve():
+    with ExitStack() as servers:
+        yield lambda answer: servers.enter_context(serving(answer))
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The project, from a wheel built now."""
+    return install(build_wheel(tmp_path_factory.mktemp("wheel")), tmp_path_factory.mktemp("environment"))
