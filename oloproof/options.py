@@ -30,9 +30,9 @@ def add_config(parser: ArgumentParser) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help=f"the project's spec (default: {CONFIG_NAME})")
 
 
-def add_specs(parser: ArgumentParser) -> None:
+def add_specs(parser: ArgumentParser, policy_default: str = "release.yaml beside it") -> None:
     add_config(parser)
-    parser.add_argument("--policy", type=Path, metavar="FILE", help="the rules (default: release.yaml beside it)")
+    parser.add_argument("--policy", type=Path, metavar="FILE", help=f"the rules (default: {policy_default})")
     parser.add_argument(
         "--set",
         action="append",

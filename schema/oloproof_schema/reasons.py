@@ -22,6 +22,7 @@ REASONS = {
     "stale_evidence": "The suite, the system or the evaluators changed after the run.",
     "run_not_finished": "A later run was interrupted.",
     "comparison_required": "Every rule in the policy compares two runs, so a single run decides nothing.",
+    "no_comparison_rule": "No rule in the policy compares two runs, so the differences decide nothing.",
     "leakage_not_checked": "No leakage check of this suite is recorded.",
     "leakage_found": "Some cases also appear in the training data, which voids the evidence.",
     "transform_declared": (

@@ -38,3 +38,7 @@ def columns(rows: Sequence[Sequence[str]], indent: str = "  ") -> list[str]:
     cells = [[inert(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return [(indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells]
+
+
+def some_of(names: Sequence[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more; --json lists all" if len(names) > most else "")

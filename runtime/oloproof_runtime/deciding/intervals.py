@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from math import ceil, log, log2
+from math import ceil, fsum, log, log2
 
 from oloproof_schema.binomial import lower_bound, t_quantile
 
@@ -31,20 +31,37 @@ def betting_lower(values: Sequence[float], confidence: float) -> float:
     return low
 
 
-def design_effect_lower(values: Sequence[float], groups: Sequence[Hashable], confidence: float) -> float:
-    """Clopper-Pearson at the size that the spread between groups justifies (Korn and Graubard, 1998)."""
+def effective_size(values: Sequence[float], groups: Sequence[Hashable], confidence: float) -> float:
+    """How many independent cases these grouped ones are worth (Korn and Graubard, 1998)."""
     sizes, size = Counter(groups), len(values)
     if len(sizes) < 2:
         return 0.0
-    rate = sum(values) / size
+    mean = fsum(values) / size
     residuals: defaultdict[Hashable, float] = defaultdict(float)
     for group, value in zip(groups, values, strict=True):
-        residuals[group] += value - rate
-    variance = len(sizes) / (len(sizes) - 1) * sum(residual**2 for residual in residuals.values()) / size**2
-    if rate in (0, 1):
+        residuals[group] += value - mean
+    between = len(sizes) / (len(sizes) - 1) * fsum(residual**2 for residual in residuals.values())
+    if min(values) == max(values):
         # With no spread to learn from, each group is taken to be one case repeated.
-        effective = size**2 / sum(count**2 for count in sizes.values())
+        design_effect = sum(count**2 for count in sizes.values()) / size
     else:
-        effective = min(size, rate * (1 - rate) / variance) if variance else size
-    effective *= (t_quantile(size - 1, confidence) / t_quantile(len(sizes) - 1, confidence)) ** 2
-    return lower_bound(rate * effective, effective, confidence)
+        design_effect = max(1, between / fsum((value - mean) ** 2 for value in values))
+    return size / design_effect * (t_quantile(size - 1, confidence) / t_quantile(len(sizes) - 1, confidence)) ** 2
+
+
+def design_effect_lower(values: Sequence[float], groups: Sequence[Hashable], confidence: float) -> float:
+    size = effective_size(values, groups, confidence)
+    return lower_bound(fsum(values) / len(values) * size, size, confidence)
+
+
+def seeds_lower(rates: Sequence[float], cases: int, confidence: float) -> float:
+    """Clopper-Pearson at the size that matches the variance of both the cases and the seeds."""
+    from statistics import NormalDist, fmean, variance
+
+    if len(rates) < 2 or not cases:
+        return 0.0
+    rate = fmean(rates)
+    widening = t_quantile(len(rates) - 1, confidence) / NormalDist().inv_cdf((1 + confidence) / 2)
+    spread = rate * (1 - rate) / cases + widening**2 * variance(rates) / len(rates)
+    size = rate * (1 - rate) / spread if spread else cases
+    return lower_bound(rate * size, size, confidence)

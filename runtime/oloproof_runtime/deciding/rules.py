@@ -65,7 +65,7 @@ def decide_rule(
         state, reason = unfit or against_threshold(measurement.interval, rule.min, rule.max)
         if reason == "interval_overlaps_threshold":
             observed = measure(metric, sample.observed(), policy.confidence_level)
-            needed = _cases_needed(observed, rule.min if rule.min is not None else rule.max or 0, policy)
+            needed = cases_needed(observed, rule.min if rule.min is not None else rule.max or 0, policy)
             have = measurement.cases.observed + measurement.cases.missing
             settled = needed is not None and needed <= have and measurement.cases.missing > 0
             terms |= {"settled_without_missing": settled}
@@ -81,7 +81,7 @@ def decide_rule(
     )
 
 
-def _cases_needed(observed: Measurement, threshold: float, policy: PolicySpec) -> int | None:
+def cases_needed(observed: Measurement, threshold: float, policy: PolicySpec) -> int | None:
     """How many cases in all would put the interval on one side, if the estimate held."""
     estimate = observed.estimate
     if estimate is None or estimate == threshold:

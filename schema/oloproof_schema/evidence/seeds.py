@@ -2,7 +2,7 @@
 
 from oloproof_schema.base import Digest, Model
 from oloproof_schema.evidence.record import Record
-from oloproof_schema.evidence.table import Table
+from oloproof_schema.evidence.table import Score, Table
 from oloproof_schema.evidence.verdict import Decision, LeakageStatus, Measurement, Standing
 from oloproof_schema.plans.run import Metric
 
@@ -37,3 +37,8 @@ class Recipe(Record):
 
     def objects(self) -> list[str]:
         return self.table.objects()
+
+
+def unstable_rows(columns: list[list[Score]]) -> list[int]:
+    """The cases that pass under one checkpoint and fail under another."""
+    return [row for row, scores in enumerate(zip(*columns, strict=True)) if 0 in scores and 1 in scores]
