@@ -42,6 +42,16 @@ class Response:
             raise CallFailure("bad_output", "not JSON", f"the reply is not JSON: {self.text}") from None
 
 
+def web_address(url: str) -> URL:
+    try:
+        address = URL(url)
+    except ValueError:
+        address = URL()
+    if address.scheme not in ("http", "https") or not address.host:
+        raise InputError("the address does not start with http:// or https://", "check the variable that sets it")
+    return address
+
+
 @dataclass
 class HttpClient:
     """Takes resolved settings. Messages name the host and never the rest of the address, which may hold a key."""
@@ -54,16 +64,11 @@ class HttpClient:
     method: str = "POST"
 
     def __post_init__(self) -> None:
-        try:
-            self._url = URL(self.url)
-        except ValueError:
-            self._url = URL()
-        if self._url.scheme not in ("http", "https") or not self._url.host:
-            raise InputError("the address does not start with http:// or https://", "check the variable that sets it")
+        self._url = web_address(self.url)
         if broken := [name for name, value in self.headers.items() if not (name + value).isprintable()]:
             raise InputError(f"the header `{broken[0]}` holds a line break or a control character")
         self.host = f"{self._url.host}:{self._url.port}"
-        self._proxy = None if proxy_bypass(self._url.host) else getproxies().get(self._url.scheme)
+        self._proxy = None if proxy_bypass(self._url.host or "") else getproxies().get(self._url.scheme)
 
     @cached_property
     def _session(self) -> aiohttp.ClientSession:
