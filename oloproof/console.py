@@ -3,13 +3,15 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, TextIO
 
 from oloproof_reports.terminal.diagnostics import diagnostics_text
 from oloproof_reports.terminal.text import Style, defused, inert
 from oloproof_schema.canonical import pretty
+from oloproof_schema.data.files import write_whole
 from oloproof_schema.errors import Diagnostic, OloproofError
 
 
@@ -32,6 +34,8 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
 class Console:
     def __init__(self) -> None:
         self.json_mode = False
+        self.junit: Path | None = None
+        """Where `fail` reports that no verdict was reached."""
         self.style = _style_for(sys.stdout)
 
     def result(self, document: Any, text: Callable[[], str]) -> None:
@@ -54,9 +58,24 @@ class Console:
     def diagnostics(self, diagnostics: Sequence[Diagnostic]) -> None:
         if diagnostics:
             _write(sys.stderr, defused(diagnostics_text(diagnostics, _style_for(sys.stderr))) + "\n\n")
+        self.annotate(diagnostics)
+
+    def annotate(self, diagnostics: Sequence[Diagnostic]) -> None:
+        """Under GitHub Actions only. Its runner reads commands from stderr too, which keeps stdout clean."""
+        if diagnostics and os.environ.get("GITHUB_ACTIONS") == "true":
+            from oloproof_reports.annotations import annotation_lines
+
+            lines = annotation_lines(diagnostics, Path(os.environ.get("GITHUB_WORKSPACE", ".")))
+            _write(sys.stderr, "\n".join(lines) + "\n")
 
     def fail(self, error: OloproofError) -> int:
         self.diagnostics(error.diagnostics)
+        if self.junit:
+            from oloproof_reports.junit import error_xml
+
+            # The report's own path may be what failed.
+            with suppress(OSError):
+                write_whole(self.junit, error_xml(error))
         if self.json_mode:
             self.json({"exit_code": int(error.exit_code), "diagnostics": list(map(diagnostic_json, error.diagnostics))})
         return error.exit_code

@@ -22,6 +22,8 @@ class Session:
     root: Path
     """The project's folder. Every path in a plan is relative to it."""
     problems: list[Diagnostic] = field(default_factory=list)
+    documents: dict[str, Document] = field(default_factory=dict)
+    """Every spec that was loaded, valid or not, by its path in the project."""
     _inputs: dict[str, Input] = field(default_factory=dict)
 
     @property
@@ -33,7 +35,7 @@ class Session:
         return [self._inputs[path] for path in sorted(self._inputs)]
 
     def for_another_plan(self) -> "Session":
-        return Session(self.root, self.problems)
+        return Session(self.root, self.problems, self.documents)
 
     def diagnostics(self) -> list[Diagnostic]:
         """Each problem once, in the order of the files and their lines."""
@@ -48,7 +50,9 @@ class Session:
         try:
             if path.stat().st_size > limits.SPEC_BYTES:
                 raise InputError(f"the spec is over the limit of {limits.SPEC_BYTES // 10**6} MB", place=Place(name))
-            return Document(path, parse_yaml(path.read_text("utf-8-sig"), name, self.problems), self.problems)
+            document = Document(path, parse_yaml(path.read_text("utf-8-sig"), name, self.problems), self.problems)
+            self.documents[relative(path, self.root)] = document
+            return document
         except InputError as error:
             self.problems += error.diagnostics
         except UnicodeDecodeError:
@@ -83,7 +87,8 @@ class Session:
         """Makes a file or folder an input of the plan, and gives its digest."""
         if name not in self._inputs:
             try:
-                if digest := digest_path(self.root / name):
+                # Resolved, so that a large file is read once when a plan diff reaches it by two paths.
+                if digest := digest_path(Path(os.path.realpath(self.root / name))):
                     self.add_input(name, "file", digest)
             except OSError as error:
                 self.problems.append(Diagnostic(f"cannot read the file: {error.strerror}", Place(name)))
