@@ -12,6 +12,12 @@ from oloproof_schema.specs.endpoint import EndpointSpec
 from oloproof_schema.variables import REFERENCE, sounds_secret, variables_in
 
 _HOST = re.compile(r"(?:https?://)?([^/?#]*)")
+_KEY_ITSELF = re.compile(r"(?:[a-z]+_)*(?=.*[a-z])(?=.*[A-Z0-9])[A-Za-z0-9]{30,}$")
+_OURS_TO_SEND = {
+    "model": "set `model` beside `extra_body`",
+    "messages": "the messages come from the prompt",
+    "stream": "replies are read whole",
+}
 
 
 @dataclass
@@ -36,13 +42,19 @@ class Network:
     def add_endpoint(self, document: Document, at: DataPath, endpoint: EndpointSpec) -> None:
         self.add_service(document, at, "base_url", endpoint.base_url, endpoint.headers)
         self.add_settings(document, (*at, "query"), endpoint.query)
-        if endpoint.api_key_env:
+        self.add_settings(document, (*at, "extra_body"), endpoint.extra_body)
+        for key in _OURS_TO_SEND:
+            if endpoint.extra_body.get(key, False) is not False:
+                document.report((*at, "extra_body", key), f"`{key}` cannot be set here", _OURS_TO_SEND[key], key=True)
+        if endpoint.api_key_env and _KEY_ITSELF.match(endpoint.api_key_env):
+            _refuse_literal(document, (*at, "api_key_env"), "write the name of the variable that holds the key")
+        elif endpoint.api_key_env:
             self.secrets.add(endpoint.api_key_env)
 
     def add_settings(self, document: Document, at: DataPath, settings: Mapping[str, Any]) -> None:
         self.secrets.update(filter(sounds_secret, variables_in(dict(settings))))
         for name, value in settings.items():
-            is_credential = sounds_secret(name) if at[-1] != "config" else _is_api_key(name)
+            is_credential = sounds_secret(name) if at[-1] not in ("config", "extra_body") else _is_api_key(name)
             if is_credential and isinstance(value, str) and value and not variables_in(value):
                 _refuse_literal(document, (*at, name), "write `${NAME}`, and set NAME in the environment")
 

@@ -4,11 +4,12 @@ from typing import Any
 
 from oloproof_schema.base import Model
 from oloproof_schema.canonical import pretty
+from oloproof_schema.specs.drift import DriftSpec
 from oloproof_schema.specs.policy import PolicySpec
 from oloproof_schema.specs.project import ProjectSpec
 from oloproof_schema.specs.seeds import SeedsSpec
 
-SPECS: dict[str, type[Model]] = {"oloproof": ProjectSpec, "release": PolicySpec, "seeds": SeedsSpec}
+SPECS: dict[str, type[Model]] = {"oloproof": ProjectSpec, "release": PolicySpec, "seeds": SeedsSpec, "drift": DriftSpec}
 
 
 def schema_files() -> dict[str, bytes]:

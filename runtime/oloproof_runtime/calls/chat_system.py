@@ -50,4 +50,4 @@ def _filled(prompt: str, value: Any) -> str:
             raise CallFailure("bad_output", "no such field", f"the prompt names `{{{name}}}`, which this input lacks")
         return as_text(found)
 
-    return PLACEHOLDER.sub(lambda found: "{" + found[1] + "}" if found[1] else field(found[2]), prompt)
+    return PLACEHOLDER.sub(lambda found: found[1] or field(found[2] or found[3]), prompt)

@@ -1,12 +1,22 @@
 """A stored drift check."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from oloproof_schema.base import Digest, Model
+from oloproof_schema.errors import Exit
 from oloproof_schema.evidence.record import Record
 from oloproof_schema.evidence.run import Usage
 
 Outcome = Literal["broken", "drifted", "unreachable", "changed", "no_baseline", "stable"]
+EXIT_CODES: dict[Outcome, Exit] = {
+    "broken": Exit.FAIL,
+    "drifted": Exit.FAIL,
+    "unreachable": Exit.UNFINISHED,
+    "changed": Exit.MANUAL_REVIEW,
+    "no_baseline": Exit.INSUFFICIENT_EVIDENCE,
+    "stable": Exit.ALLOWED,
+}
+"""When several outcomes apply, the first counts."""
 
 
 class ProbeResult(Model):
@@ -21,6 +31,16 @@ class ProbeResult(Model):
     prompt_changed: bool = False
     movement: float | None = None
     """How far the answers moved, in standard deviations of the probe's own noise."""
+    changed_settings: list[str] = []
+    """The request's fields, such as `temperature`, that are not what the baseline was captured with."""
+    model_changed: bool = False
+    floor_alone: bool = False
+    """It had too few samples for the test, so the similarity floor decided."""
+    second_look: bool = False
+    answers: int = 0
+    baseline_answers: int = 0
+    recorded: bool = False
+    """It had no baseline, and this check gave it one."""
 
 
 class ProbeTexts(Model):
@@ -56,6 +76,16 @@ class DriftCheck(Record):
     probes: list[ProbeResult]
     texts: Digest
     """The object that holds `{probe id: ProbeTexts}`."""
+    baseline_path: str | None = None
+    system_fingerprints: list[str] = []
+    """A hint only: it decides nothing."""
+    sent: dict[str, Any] = {}
+    """The request's fields other than the model and messages."""
+    median_seconds: float | None = None
+    slowest_seconds: float | None = None
+    embedding_usage: Usage | None = None
+    began_at: str | None = None
+    """When the checks just before this one found a change too, the time of the first of them."""
 
     def objects(self) -> list[str]:
         return [self.texts]

@@ -9,8 +9,9 @@ from oloproof_schema.base import Count, Model, Positive, Seconds, Text, Variable
 
 DEFAULT_URL = "${LLM_API_URL}"
 DEFAULT_KEY = "LLM_API_KEY"
-PLACEHOLDER = re.compile(r"\{\{([^\W\d][\w.-]*)\}\}|\{([^\W\d][\w.-]*(?: [\w.-]+)*)\}")
-"""`{{name}}`, which stands for the text `{name}`, or a field. Other braces, as in a JSON example, are text."""
+_FIELD = r"([^\W\d][\w.-]*(?: [\w.-]+)*)"
+PLACEHOLDER = re.compile(rf"\\(\{{)|\{{\{{ *{_FIELD} *\}}\}}|\{{{_FIELD}\}}")
+"""An escaped brace, `{{ field }}` or `{field}`. Other braces, as in a JSON example, are text."""
 
 
 class EndpointSpec(Model):
