@@ -1,0 +1,50 @@
+"""A word-level diff of two answers."""
+
+from difflib import SequenceMatcher
+from itertools import groupby
+from typing import Literal
+
+from oloproof_schema.words import spaced_tokens
+
+Change = Literal["same", "removed", "added"]
+
+_MOST_TOKENS = 400
+"""Compared at a time. Matching takes up to cubic time in the length, so a long text goes a window at a time."""
+_MOST_WINDOWS = 25
+
+
+def word_diff(before: str, after: str) -> list[tuple[Change, str]]:
+    """The `same` and `removed` parts join up to `before`, and the `same` and `added` parts to `after`."""
+    old, new = spaced_tokens(before), spaced_tokens(after)
+    parts: list[tuple[Change, str]] = []
+    old_at = new_at = 0
+    for _ in range(_MOST_WINDOWS):
+        while old_at < len(old) and new_at < len(new) and old[old_at] == new[new_at]:
+            parts.append(("same", old[old_at]))
+            old_at, new_at = old_at + 1, new_at + 1
+        if old_at == len(old) or new_at == len(new):
+            break
+        left, right = old[old_at : old_at + _MOST_TOKENS], new[new_at : new_at + _MOST_TOKENS]
+        # In a full window, tokens that recur all through it are no anchors, which keeps repetitive text quick.
+        matcher = SequenceMatcher(None, [t.rstrip() for t in left], [t.rstrip() for t in right])
+        codes = matcher.get_opcodes()
+        if len(codes) > 1 and codes[-1][0] != "equal" and _MOST_TOKENS in (len(left), len(right)):
+            # What follows the last match may have its partner in the next window.
+            codes.pop()
+        for code, old_start, old_end, new_start, new_end in codes:
+            if code == "equal":
+                for pair in zip(left[old_start:old_end], right[new_start:new_end], strict=True):
+                    parts += _same_word(*pair)
+            else:
+                parts += [("removed", "".join(left[old_start:old_end])), ("added", "".join(right[new_start:new_end]))]
+        old_at, new_at = old_at + codes[-1][2], new_at + codes[-1][4]
+    parts += [("removed", "".join(old[old_at:])), ("added", "".join(new[new_at:]))]
+    runs = groupby((part for part in parts if part[1]), key=lambda part: part[0])
+    return [(change, "".join(text for _, text in run)) for change, run in runs]
+
+
+def _same_word(old: str, new: str) -> list[tuple[Change, str]]:
+    if old == new:
+        return [("same", old)]
+    word = old.rstrip()
+    return [("same", word), ("removed", old[len(word) :]), ("added", new[len(word) :])]
