@@ -64,7 +64,7 @@ class Context:
         if self.options.scheduler:
             from oloproof_runtime.calls.cluster import Cluster
 
-            caller = Cluster(job, self.root, self.options.scheduler, self.plan.inputs)
+            caller = Cluster(job, self.root, self.options.scheduler, self.plan)
         else:
             caller = Pool(job, self.root, self.options.show_output)
         self.cleanup.callback(caller.close)
