@@ -47,7 +47,8 @@ class _Pairing:
     def groups(self) -> list[Hashable] | None:
         if not (self.candidate.plan.suite.groups or self.baseline.plan.suite.groups):
             return None
-        new, old = self.both(*(groups_of(s.store, s.run.table) for s in (self.candidate, self.baseline)), None)
+        new, old = (groups_of(side.store, side.run.table) for side in (self.candidate, self.baseline))
+        new, old = self.both(new, old, None)
         return [
             a if isinstance(a, str) else b if isinstance(b, str) else row
             for row, (a, b) in enumerate(zip(new, old, strict=True))

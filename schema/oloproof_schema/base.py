@@ -2,10 +2,20 @@
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
-from pydantic_core import PydanticCustomError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetJsonSchemaHandler,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import CoreSchema, PydanticCustomError
 
 from oloproof_schema.errors import listed
+
+_BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
 
 
 class Model(BaseModel):
@@ -13,6 +23,15 @@ class Model(BaseModel):
     model_config = ConfigDict(
         strict=True, extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, serialize_by_alias=True
     )
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        """A bound added to a type with a validator would be published under pydantic's name, which editors ignore."""
+        schema = handler(core)
+        for entry in handler.resolve_ref_schema(schema).get("properties", {}).values():
+            for option in (entry, *entry.get("anyOf", ())):
+                option.update({theirs: option.pop(ours) for ours, theirs in _BOUNDS.items() if ours in option})
+        return schema
 
     def plain(self) -> dict[str, Any]:
         return self.model_dump(mode="json")

@@ -46,9 +46,9 @@ def test_margins(project):
 @pytest.mark.parametrize("side", [0, 1])
 def test_missing_cases_on_either_side_count_against_the_claim(project, side):
     configs = [{"wrong": list(range(15, 20))}, {"wrong": list(range(15))}]
-    configs[side]["raises"] = [15, 16, 100, 101, 102] if side else [100, 101, 102]
+    configs[side]["raises"] = [0, 1, 2] if side else [100, 101, 102]
     outcome = compare(project, *configs, {"kind": "superiority"})
-    assert (outcome.code, outcome.decision["settled_without_missing"]) == (3, True)
+    assert (outcome.code, outcome.decision["cases"]["missing"]) == (3, 3)
 
 
 def test_deleting_broken_cases_does_not_help(project):

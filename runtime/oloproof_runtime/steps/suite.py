@@ -16,8 +16,6 @@ def prepare(step: SuiteStep, context: Context) -> None:
 
 
 def run(step: SuiteStep, context: Context) -> None:
-    if context.resumption:
-        context.cleanup.callback(context.resumption.begin().close)
     suite = Suite(step.dataset, context.root)
     for chunk, cases in enumerate(suite):
         context.table.sizes.append(len(cases))
@@ -26,3 +24,5 @@ def run(step: SuiteStep, context: Context) -> None:
         context.options.progress(step.id, suite.count, step.cases)
     if suite.digest != step.digest:
         refuse_changed([step.dataset.path])
+    if context.resumption:
+        context.cleanup.callback(context.resumption.begin().close)

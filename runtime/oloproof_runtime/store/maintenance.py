@@ -128,5 +128,5 @@ def merge(target: Store, sources: list[Store], with_content: bool = True) -> Tal
 
 def _mark_withheld(store: Store, marker: Withheld) -> None:
     """A marker has no time, so merging twice writes the same file."""
-    data = encode(marker.plain()) + b"\n"
+    data = encode(marker.plain())
     store.save(store.record_path(marker.folder, digest_bytes(data)), data)

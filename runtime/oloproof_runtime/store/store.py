@@ -1,6 +1,7 @@
 """Write-once files, each named by the SHA-256 of its bytes.
 
 Objects are synced before the record that points at them, so a crash leaves only unreferenced files.
+No text file ends in a newline, which git could rewrite on checkout.
 """
 
 import fcntl
@@ -42,7 +43,7 @@ class Store:
         self.path = path.absolute()
         self._unsynced: set[Path] = set()
         marker = self.path / "format"
-        if marker.exists() and (found := marker.read_bytes().strip()) != str(FORMAT).encode():
+        if marker.exists() and (found := marker.read_bytes()) != str(FORMAT).encode():
             message = f"the store's format is {found[:20].decode(errors='replace')!r}, and this release reads {FORMAT}"
             raise InputError(message, "upgrade Oloproof, or restore this file if it is damaged", self.place(marker))
 
@@ -65,7 +66,7 @@ class Store:
         self.path.mkdir(parents=True, exist_ok=True)
         with self.lock(fcntl.LOCK_SH):
             if not (self.path / "format").exists():
-                self.save(self.path / "format", f"{FORMAT}\n".encode())
+                self.save(self.path / "format", str(FORMAT).encode())
             yield
 
     @contextmanager
@@ -98,7 +99,7 @@ class Store:
 
     def add(self, record: R) -> Stored[R]:
         record = record.model_copy(update={"created_at": self.next_time(record.folder)})
-        data = encode(record.plain()) + b"\n"
+        data = encode(record.plain())
         self.sync()
         self.save(self.record_path(record.folder, digest_bytes(data)), data)
         self.sync()

@@ -20,7 +20,7 @@ CheckpointSpec = Annotated[
 
 
 class RecipeRule(Choice):
-    """What the recipe's expected rate must be."""
+    """A threshold on one criterion."""
 
     one_of = ("min", "max")
 
