@@ -47,12 +47,11 @@ def measure_difference(metric: Metric, pairs: Pairs, confidence: float, scope: s
     if metric.evaluator == "predictive_precision":
         return _unpaired_difference(metric, pairs, confidence, scope)
     differences = pairs.differences()
-    cases, causes = count_cases(differences.scores)
+    cases, causes, total = count_cases(differences.scores)
     if cases.excluded:
         pairs = pairs.rows([row for row, score in enumerate(differences.scores) if not _is_excluded(score)])
     groups = pairs.candidate.groups
     method: Literal["melded", "betting"] = "melded" if metric.kind == "rate" else "betting"
-    total = fsum(score for score in differences.scores if not isinstance(score, str))
     return Measurement(
         metric=metric.name,
         scope=scope,

@@ -50,19 +50,19 @@ def slice_rows(store: Store, table: Table, path: str) -> dict[str, Sequence[int]
     return dict(rows)
 
 
-def count_cases(scores: Sequence[Score]) -> tuple[CaseCounts, dict[str, int]]:
-    """With the number of missing cases for each cause."""
-    unscored = Counter(score for score in scores if type(score) is str)
+def count_cases(scores: Sequence[Score]) -> tuple[CaseCounts, dict[str, int], float]:
+    """With the number of missing cases for each cause, and the sum of the observed scores."""
+    tally = Counter(scores)
+    unscored = Counter({score: count for score, count in tally.items() if isinstance(score, str)})
     causes = {name.removeprefix(MISSING): count for name, count in unscored.most_common() if name.startswith(MISSING)}
     missing = sum(causes.values())
     counts = CaseCounts(observed=len(scores) - unscored.total(), missing=missing, excluded=unscored.total() - missing)
-    return counts, causes
+    return counts, causes, fsum(score * count for score, count in tally.items() if not isinstance(score, str))
 
 
 def measure(metric: Metric, sample: Sample, confidence: float, scope: str | None = None) -> Measurement:
     """A missing case takes the lowest score for the lower bound, and the highest for the upper."""
-    cases, causes = count_cases(sample.scores)
-    total = fsum(score for score in sample.scores if not isinstance(score, str))
+    cases, causes, total = count_cases(sample.scores)
     size = cases.observed + cases.missing
     method: Literal["clopper_pearson", "betting", "design_effect"]
     groups = None

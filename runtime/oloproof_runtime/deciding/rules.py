@@ -64,7 +64,11 @@ def decide_rule(
         unfit = unfit_interval(measurement, policy, min_slice_support)
         state, reason = unfit or against_threshold(measurement.interval, rule.min, rule.max)
         if reason == "interval_overlaps_threshold":
-            observed = measure(metric, sample.observed(), policy.confidence_level)
+            observed = (
+                measure(metric, sample.observed(), policy.confidence_level)
+                if measurement.cases.missing
+                else measurement
+            )
             needed = cases_needed(observed, rule.min if rule.min is not None else rule.max or 0, policy)
             have = measurement.cases.observed + measurement.cases.missing
             settled = needed is not None and needed <= have and measurement.cases.missing > 0

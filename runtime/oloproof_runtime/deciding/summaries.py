@@ -3,10 +3,9 @@
 from collections import Counter, defaultdict
 
 from oloproof_runtime.store.store import Store
-from oloproof_schema.canonical import decode_lines
+from oloproof_schema.canonical import decode_lines, join_lines
 from oloproof_schema.evidence.run import Confusion, ErrorGroup
 from oloproof_schema.evidence.table import Table, score_column
-from oloproof_schema.fields import pluck_all
 from oloproof_schema.plans.run import RunPlan, ScoreStep
 from oloproof_schema.slices import slice_values
 from oloproof_schema.specs.evaluators import ComparingEvaluator
@@ -44,15 +43,17 @@ def confusions(store: Store, table: Table, plan: RunPlan) -> list[Confusion]:
 def _confusion(store: Store, table: Table, spec: ComparingEvaluator) -> Confusion | None:
     pairs: Counter[tuple[str, str | None]] = Counter()
     labels: list[str] = []
-    columns = (store.chunks(table, name) for name in ("expected", "output", score_column(spec.criterion)))
-    for expected, outputs, scores in zip(*columns, strict=True):
-        truths, predictions = slice_values(expected, spec.expected_path), pluck_all(outputs, spec.field)
-        wrong = [row for row, score in enumerate(scores) if score == 0]
-        right = Counter(truth for truth, score in zip(truths, scores, strict=True) if score == 1)
-        pairs.update({(str(truth), truth): count for truth, count in right.items()})
-        for row, predicted in zip(wrong, slice_values([predictions[row] for row in wrong], None), strict=True):
-            # "1" for 1 is wrong, and must not land on the diagonal.
-            pairs[str(truths[row]), None if predicted == truths[row] else predicted] += 1
+    for digests in zip(
+        *(table.columns[name] for name in ("expected", "output", score_column(spec.criterion))), strict=True
+    ):
+        # Labels repeat, so each distinct case is decoded once.
+        distinct = Counter(zip(*(store.read(digest).splitlines() for digest in digests), strict=True))
+        expected, outputs, scores = (decode_lines(join_lines(lines)) for lines in zip(*distinct, strict=True))
+        truths, predictions = slice_values(expected, spec.expected_path), slice_values(outputs, spec.field)
+        for truth, predicted, score, count in zip(truths, predictions, scores, distinct.values(), strict=True):
+            if not isinstance(score, str):
+                # "1" for 1 is wrong, and must not land on the diagonal.
+                pairs[str(truth), truth if score else None if predicted == truth else predicted] += count
         labels = sorted({truth for truth, _ in pairs}, key=lambda label: (label.isdecimal() and len(label), label))
         if len(labels) > _MOST_LABELS or any(len(label) > _LONGEST_LABEL for label in labels):
             return None

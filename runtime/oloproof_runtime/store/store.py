@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -131,7 +132,7 @@ class Store:
         return (decode_lines(self.read(digest)) for digest in table.columns[column])
 
     def column(self, table: Table, column: str) -> list[Any]:
-        return [value for chunk in self.chunks(table, column) for value in chunk]
+        return list(chain.from_iterable(self.chunks(table, column)))
 
     def headings(self, folder: str, skip_damaged: bool = False) -> list[Heading]:
         """Oldest first. Readers never skip damage, which would pass an older record off as the latest."""

@@ -10,7 +10,8 @@ from typing import IO, Any, cast
 
 from oloproof_schema.errors import Diagnostic, InputError, Place
 
-BLOCK_BYTES = 2_000_000
+BLOCK_BYTES = 200_000
+"""Small enough that a block's parsed rows stay in the processor's cache."""
 MOST_PROBLEMS = 20
 
 

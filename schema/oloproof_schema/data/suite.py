@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ class Suite:
         for rows in read_rows(self.file):
             values = self._flat_rows(rows) if self.dataset.maps_columns else self._case_rows(rows)
             ids = read_names(self.file, rows, self.dataset.id or "id")
-            if None in ids:
+            if not all(ids):
                 ids = [name or f"row-{position}" for position, name in enumerate(ids, self.count + 1)]
             values |= {"id": ids, "group": read_names(self.file, rows, self.dataset.group_id or "group_id")}
             encoded = {column: encode_lines(items) for column, items in values.items()}
@@ -72,7 +73,7 @@ class Suite:
             )
         if not keys.issubset(CASE_KEYS):
             rows.values = [self._nest(row, number) for number, row in zip(rows.numbers, rows.values, strict=False)]
-        values = {part: [row.get(part) for row in rows.values] for part in _PARTS}
+        values = {part: _column(rows, part) for part in _PARTS}
         if None in values["input"]:
             for number, row in zip(rows.numbers, rows.values, strict=False):
                 if row.get("input") is None and row.keys() <= set(CASE_KEYS):
@@ -124,6 +125,10 @@ class Suite:
         return files
 
 
+def _column(rows: Rows, key: str) -> list[Any]:
+    return list(map(dict.get, rows.values, repeat(key)))
+
+
 def _pick(rows: Rows, names: list[str]) -> list[Any]:
     if not names:
         return [None] * len(rows.values)
@@ -132,12 +137,14 @@ def _pick(rows: Rows, names: list[str]) -> list[Any]:
 
 def read_names(file: DataFile, rows: Rows, key: str) -> list[Any]:
     """A column of ids as text, with None where a row has none."""
-    names = [row.get(key) for row in rows.values]
+    names = _column(rows, key)
     types = set(map(type, names))
     if types == {type(None)}:
         return names
-    if types == {str}:
-        return [name.strip() or None for name in names]
+    if types == {int}:
+        return list(map(str, names))
+    if types == {str} and all(stripped := list(map(str.strip, names))):
+        return stripped
     for index, name in enumerate(names):
         if isinstance(name, float) and name.is_integer():
             name = int(name)
