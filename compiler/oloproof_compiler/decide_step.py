@@ -4,7 +4,7 @@ from oloproof_compiler.document import Document
 from oloproof_compiler.evaluator_checks import class_slice
 from oloproof_compiler.outlook import outlook_of, warn_if_hopeless
 from oloproof_compiler.suite_survey import Survey
-from oloproof_schema.plans.run import DecideStep, Outlook, ScoreStep
+from oloproof_schema.plans.run import DecideStep, Outlook, ScoreStep, TransformStep
 from oloproof_schema.plans.suite import SuiteStep
 from oloproof_schema.slices import split_scope
 from oloproof_schema.specs.evaluators import PredictiveClassRate
@@ -19,10 +19,12 @@ def decide_step(
     project: ProjectSpec,
     suite: SuiteStep,
     scores: list[ScoreStep],
+    transforms: list[TransformStep],
     survey: Survey,
     needs: list[str],
 ) -> DecideStep:
     by_metric = {step.metric.name: step for step in scores}
+    declared = [step.copies for step in transforms if step.perturb.declared]
     outlooks: list[Outlook] = []
     for index, rule in enumerate(policy.rules):
         if not isinstance(rule, IntervalRule | CountRule):
@@ -30,6 +32,9 @@ def decide_step(
         score, at = by_metric[rule.metric], ("rules", index)
         cases = _cases_in(rule, score, suite, survey)
         obstacle = _obstacle(policy, project, suite, rule, cases) if isinstance(rule, IntervalRule) else None
+        if (copies := score.metric.copies) and copies in declared:
+            hint = "its rate is reported without a rule; remove this one"
+            obstacle = f"no one can verify that `{copies.transform}` keeps meaning", hint
         if obstacle:
             document.report((*at, "id"), f"this rule can never pass, as {obstacle[0]}", obstacle[1], severity="warning")
         elif cases and score.metric.kind == "rate" and (isinstance(rule, CountRule) or not suite.groups):

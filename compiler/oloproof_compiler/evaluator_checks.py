@@ -15,6 +15,7 @@ from oloproof_schema.specs.evaluators import (
     Contains,
     EvaluatorSpec,
     JsonSchema,
+    MetamorphicRelation,
     PredictiveAbsoluteError,
     PredictiveClassRate,
     PythonEvaluator,
@@ -38,10 +39,19 @@ def check_evaluator(
             survey.count_slices(class_slice(evaluator)[0])
         case PredictiveAbsoluteError():
             check_range(document, (*at, "target_range"))
+        case MetamorphicRelation():
+            _check_tolerance(document, (*at, "tolerance"), evaluator)
         case PythonEvaluator():
             check_range(document, (*at, "score_range"))
             return check_callable(session, document, (*at, "callable"))
     return []
+
+
+def _check_tolerance(document: Document, at: DataPath, relation: MetamorphicRelation) -> None:
+    if relation.relation == "same_score_within" and relation.tolerance is None:
+        document.report(at, "`tolerance` is missing", "add it: how far the score may move")
+    elif relation.relation in ("same_label", "same_output") and relation.tolerance is not None:
+        document.report(at, f"`{relation.relation}` has no tolerance", "use `same_score_within` for numbers", key=True)
 
 
 def class_slice(evaluator: PredictiveClassRate) -> tuple[str, str]:

@@ -8,13 +8,14 @@ from oloproof_compiler.evaluator_checks import check_evaluator, metric_of
 from oloproof_compiler.leakage_step import leakage_step
 from oloproof_compiler.network import Network
 from oloproof_compiler.policy_checks import check_policy, check_scopes, check_slice, check_unique
+from oloproof_compiler.score_steps import evaluators_fingerprint, score_steps
 from oloproof_compiler.session import Session
 from oloproof_compiler.suite_survey import Survey
 from oloproof_compiler.system_checks import check_system
-from oloproof_schema.canonical import fingerprint
+from oloproof_compiler.transform_steps import Transforms
 from oloproof_schema.plans.base import Calls
-from oloproof_schema.plans.run import CallStep, Fingerprints, Metric, RunPlan, RunStep, ScoreStep
-from oloproof_schema.specs.evaluators import EvaluatorSpec
+from oloproof_schema.plans.run import CallStep, Fingerprints, Metric, RunPlan, RunStep, ScoreStep, TransformStep
+from oloproof_schema.specs.evaluators import EvaluatorSpec, MetamorphicRelation, RubricJudge
 from oloproof_schema.specs.policy import PolicySpec
 from oloproof_schema.specs.project import ProjectSpec
 from oloproof_schema.specs.system import SystemSpec
@@ -41,40 +42,58 @@ def compile_run(session: Session, config: Document | None, release: Document | N
         for index, evaluator in evaluators.items()
         for name in check_evaluator(session, config, ("evaluators", index), evaluator, survey)
     ]
+    transforms = Transforms(session, config)
+    transforms.read(survey)
+    metrics = {
+        index: transforms.metrics_of(("evaluators", index), each)
+        if isinstance(each, MetamorphicRelation)
+        else [metric_of(each)]
+        for index, each in evaluators.items()
+    }
+    _check_default_names(config, metrics)
+    lanes = project.concurrency.judge if project else 1
+    scores = [
+        step
+        for index, each in evaluators.items()
+        for step in score_steps(session, config, ("evaluators", index), each, metrics[index] or [], network, lanes)
+    ]
     for index, path in enumerate(part("slices") or []):
         check_slice(config, ("slices", index), path, survey)
     if release:
-        check_policy(release, _metrics(config, evaluators), survey)
+        check_policy(release, _metrics(config, metrics), survey)
+    chunk_sizes: list[int] = []
+    survey.visitors.append(lambda _, cases: chunk_sizes.append(len(cases)))
     suite = survey.run(config, dataset) if (dataset := part("dataset")) else None
     if release and suite:
         check_scopes(release, survey)
     system = check_system(session, config, spec, network, survey.ids) if (spec := part("system")) else None
+    copies = transforms.steps(warn_of_unused=not session.failed)
+    if copies and system and system.spec.recorded:
+        hint = "relations need a `callable`, `http` or `chat` system"
+        config.report(("system", "recorded"), "recorded outputs cannot answer for perturbed copies", hint, key=True)
     leakage = [leakage_step(session, config, check)] if (check := part("leakage")) else []
     evaluator_digests = {name: session.read_file(name) for name in evaluator_files}
     if session.failed or not (project and release and policy and suite and system):
         return None
 
-    call = CallStep(
-        id="system",
-        needs=["suite"],
-        summary=_describe_call(system.spec, project.concurrency.system),
-        system=system.spec,
-        concurrency=project.concurrency.system,
+    calls = _call_steps(system.spec, project.concurrency.system, copies)
+    decide = decide_step(
+        release, policy, project, suite, scores, copies, survey, [step.id for step in (*leakage, *scores)]
     )
-    scores = [_score_step(evaluator, project) for evaluator in project.evaluators]
-    decide = decide_step(release, policy, project, suite, scores, survey, [step.id for step in (*leakage, *scores)])
-    steps: list[RunStep] = [suite, *leakage, call, *scores, decide]
+    steps: list[RunStep] = [suite, *leakage, *calls, *scores, decide]
     session.read_spec(config, project)
     session.read_spec(release, policy)
     return RunPlan(
         project=project.project,
         description=project.description,
         inputs=session.inputs,
-        calls=Calls(system=0 if system.spec.recorded else -(-suite.cases // (system.spec.batch_size or 1))),
+        calls=_calls(system.spec, chunk_sizes, len(copies), scores),
         hosts=sorted(network.hosts),
         secrets=sorted(network.secrets),
         fingerprints=Fingerprints(
-            suite=suite.digest, system=system.fingerprint, evaluators=_fingerprint(scores, evaluator_digests)
+            suite=suite.digest,
+            system=system.fingerprint,
+            evaluators=evaluators_fingerprint(scores, copies, evaluator_digests),
         ),
         steps=steps,
     )
@@ -89,37 +108,48 @@ def _evaluators(config: Document, project: ProjectSpec | None) -> dict[int, Eval
     return {index: evaluator for index, evaluator in salvaged.items() if evaluator}
 
 
-def _metrics(config: Document, evaluators: dict[int, EvaluatorSpec]) -> dict[str, Metric | None] | None:
-    """None when some evaluator's name cannot be known, as a rule might mean that one."""
+def _metrics(config: Document, given: dict[int, list[Metric] | None]) -> dict[str, Metric | None] | None:
+    """None when some evaluator's names cannot be known, as a rule might mean one of those."""
     metrics: dict[str, Metric | None] = {}
     for index in config.indices("evaluators"):
-        if index in evaluators:
-            metrics[evaluators[index].criterion] = metric_of(evaluators[index])
-        elif isinstance(name := config.get("evaluators", index, "criterion"), str):
+        name, kind = (config.get("evaluators", index, key) for key in ("criterion", "type"))
+        if known := given.get(index):
+            metrics |= {metric.name: metric for metric in known}
+        elif isinstance(name, str) and kind != "metamorphic_relation":
             metrics[name] = None
         else:
             return None
     return metrics or None
 
 
-def _score_step(evaluator: EvaluatorSpec, project: ProjectSpec) -> ScoreStep:
-    return ScoreStep(
-        id=f"score:{evaluator.criterion}",
-        needs=["system"],
-        summary=f"score each output with {evaluator.type}",
-        evaluator=evaluator,
-        metric=metric_of(evaluator),
-        concurrency=project.concurrency.judge,
-    )
+def _check_default_names(config: Document, given: dict[int, list[Metric] | None]) -> None:
+    """Criteria that are written out are checked where they stand."""
+    first: dict[str, int] = {}
+    for index, name in ((index, metric.name) for index, metrics in given.items() for metric in metrics or ()):
+        written = {config.get("evaluators", each, "criterion") for each in (first.setdefault(name, index), index)}
+        if first[name] != index and (None in written or len(written) > 1):
+            line = config.place(("evaluators", first[name])).line
+            message = f"the evaluator on line {line} already gives the metric `{name}`"
+            config.report(("evaluators", index, "criterion"), message, "give one of them another `criterion`")
 
 
-def _fingerprint(scores: list[ScoreStep], files: dict[str, str | None]) -> str:
-    # Defaults are left out, so that a release which adds a key does not make stored evidence stale.
-    evaluators = {
-        step.metric.name: step.evaluator.model_dump(mode="json", exclude_defaults=True, exclude={"description"})
-        for step in scores
-    }
-    return fingerprint("evaluators", [evaluators, files])
+def _call_steps(system: SystemSpec, concurrency: int, transforms: list[TransformStep]) -> list[RunStep]:
+    """Copies are called as soon as they are made, so only one set of image files is on disk at a time."""
+    summary = _describe_call(system, concurrency)
+    call = CallStep(id="system", needs=["suite"], summary=summary, system=system, concurrency=concurrency)
+    steps: list[RunStep] = [call]
+    for step in transforms:
+        name, summary = step.copies.name, "call it on each copy that differs from its case"
+        changes = {"id": f"system@{name}", "needs": [step.id], "summary": summary, "copies": name}
+        steps += [step, call.model_copy(update=changes)]
+    return steps
+
+
+def _calls(system: SystemSpec, chunk_sizes: list[int], copies: int, scores: list[ScoreStep]) -> Calls:
+    # A batch never spans two chunks.
+    each_pass = 0 if system.recorded else sum(-(-size // (system.batch_size or 1)) for size in chunk_sizes)
+    judges = sum(isinstance(step.evaluator, RubricJudge) for step in scores)
+    return Calls(system=each_pass * (1 + copies), judge=sum(chunk_sizes) * judges)
 
 
 def _describe_call(system: SystemSpec, concurrency: int) -> str:

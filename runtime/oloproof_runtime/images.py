@@ -33,6 +33,12 @@ def open_image(path: Path) -> Image.Image:
         raise InputError(f"`{path}` is not a readable image: {getattr(error, 'strerror', None) or error}") from None
 
 
+def is_sixteen_bit(path: Path) -> bool:
+    """For an image that `open_image` has read. Pillow keeps that depth for grey images only."""
+    with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+        return image.mode.startswith("I;16")
+
+
 def _as_displayed(image: Image.Image) -> Image.Image:
     if image.mode.startswith(("I", "F")):
         return _to_eight_bits(image)

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from oloproof_runtime.calling import Questions, call_chunks
-from oloproof_runtime.calls.messages import Job
+from oloproof_runtime.calls.messages import Job, merge_stamps
 from oloproof_runtime.calls.user_code import EVALUATOR_ARGUMENTS
 from oloproof_runtime.context import Context
+from oloproof_runtime.identity import digests_of
+from oloproof_runtime.labelling.judge_identity import record_judge
 from oloproof_schema.canonical import decode
 from oloproof_schema.evidence.table import MISSING, Score, note_column
 from oloproof_schema.plans.run import Metric, ScoreStep
@@ -35,6 +37,18 @@ def python_scores(spec: PythonEvaluator, step: ScoreStep, context: Context) -> I
         context.table.put(note_column(step.metric.name), answers.chunk, answers.error_lines())
         yield answers.chunk, scores
     context.outcomes[step.id] = context.caller(job).files
+    if step.labels:
+        stamps = dict(context.resumption.files[step.id]) if context.resumption else {}
+        merge_stamps(stamps, context.caller(job).files)
+        # The images that it opened are the suite's, not its own.
+        named = {
+            digest
+            for chunk in context.table.values("files")
+            for files in filter(None, chunk)
+            for digest in files.values()
+        }
+        own = {name: digest for name, digest in digests_of(context.root, stamps).items() if digest not in named}
+        record_judge(step, context.table, own)
 
 
 def _checked(value: Any, metric: Metric) -> Score:

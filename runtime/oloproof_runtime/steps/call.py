@@ -42,6 +42,8 @@ def run(step: CallStep, context: Context) -> None:
     for answers in chunks:
         context.table.put(copy_column("output", step.copies), answers.chunk, join_lines(answers.outputs))
         context.table.put(copy_column("error", step.copies), answers.chunk, answers.error_lines())
+    if step.copies:
+        context.outcomes.pop(f"transform:{step.copies}").close()
 
 
 def _recorded(name: str, context: Context) -> Iterator[Answers]:
@@ -55,13 +57,20 @@ def _recorded(name: str, context: Context) -> Iterator[Answers]:
 def _questions(step: CallStep, context: Context) -> Iterator[Questions]:
     inputs = context.table.lines(copy_column("input", step.copies))
     if "reused" not in context.outcomes:
-        yield from map(Questions, inputs)
+        yield from (Questions(lines, _unchanged(step, lines)) for lines in inputs)
         return
     earlier = _outputs_by_input(context.outcomes["reused"], step.copies, context)
     for lines, files in zip(inputs, context.table.lines("files"), strict=True):
         queues = [earlier.get(digest_bytes(line + named)) for line, named in zip(lines, files, strict=True)]
         known = {row: queue.popleft() for row, queue in enumerate(queues) if queue}
-        yield Questions(lines, known, reused=len(known))
+        yield Questions(lines, known | _unchanged(step, lines), reused=len(known))
+
+
+def _unchanged(step: CallStep, lines: list[bytes]) -> dict[int, bytes]:
+    """A copy that would be the same as its case is null, and is not called."""
+    if not step.copies or b"null" not in lines:
+        return {}
+    return {row: line for row, line in enumerate(lines) if line == b"null"}
 
 
 def _outputs_by_input(run: Run, copies: str | None, context: Context) -> dict[str, deque[bytes]]:
@@ -70,6 +79,6 @@ def _outputs_by_input(run: Run, copies: str | None, context: Context) -> dict[st
     outputs: dict[str, deque[bytes]] = defaultdict(deque)
     for digests in zip(*(run.table.columns.get(name, []) for name in names), strict=False):
         for files, line, output, error in zip(*(context.store.read(d).splitlines() for d in digests), strict=True):
-            if error == b"null":
+            if error == b"null" and line != b"null":
                 outputs[digest_bytes(line + files)].append(output)
     return outputs

@@ -6,35 +6,61 @@ from typing import Any
 from oloproof_runtime.context import Context
 from oloproof_runtime.evaluators import NO_EXPECTED, NO_OUTPUT_FIELD, NOT_POSITIVE, same, scorer_for
 from oloproof_runtime.python_evaluator import python_job, python_scores
+from oloproof_runtime.relations import UNCHANGED, relation_scores
+from oloproof_runtime.rubric_judge import judge_job, judge_scores
 from oloproof_schema.canonical import encode_lines
-from oloproof_schema.evidence.table import MISSING, Score, score_column
+from oloproof_schema.evidence.table import MISSING, Score, copy_column, score_column
 from oloproof_schema.fields import ABSENT, pluck_all
-from oloproof_schema.plans.run import ScoreStep
+from oloproof_schema.plans.run import Copies, Metric, RunPlan, ScoreStep
 from oloproof_schema.specs.evaluators import (
     ComparingEvaluator,
     Contains,
     FieldEvaluator,
+    MetamorphicRelation,
     PredictiveClassRate,
     PythonEvaluator,
+    RubricJudge,
 )
 
 
 def prepare(step: ScoreStep, context: Context) -> None:
     if isinstance(step.evaluator, PythonEvaluator):
         context.caller(python_job(step.evaluator, step, context))
+    elif isinstance(step.evaluator, RubricJudge):
+        context.caller(judge_job(step.evaluator, step, context))
 
 
 def run(step: ScoreStep, context: Context) -> None:
-    evaluator = step.evaluator
+    chunks: Iterator[tuple[int, list[Score]]]
+    evaluator, copies = step.evaluator, step.metric.copies
     if isinstance(evaluator, PythonEvaluator):
         chunks = python_scores(evaluator, step, context)
+    elif isinstance(evaluator, RubricJudge):
+        chunks = judge_scores(evaluator, step, context)
+    elif isinstance(evaluator, MetamorphicRelation):
+        assert copies
+        chunks = enumerate(relation_scores(evaluator, copies.name, context))
     else:
         chunks = enumerate(_built_in_scores(evaluator, context))
     for chunk, scores in chunks:
-        for row, error in enumerate(context.table.chunk("error", chunk)):
-            if error and scores[row] not in (NOT_POSITIVE, NO_EXPECTED):
-                scores[row] = score_without_output(step, error["kind"])
+        for column in (copy_column("error", copies.name), "error") if copies else ("error",):
+            for row, error in enumerate(context.table.chunk(column, chunk)):
+                if error and scores[row] not in (NOT_POSITIVE, NO_EXPECTED, UNCHANGED):
+                    scores[row] = score_without_output(step, error["kind"])
         context.table.put(score_column(step.metric.name), chunk, encode_lines(scores))
+    if copies:
+        _illustrate(step.metric, copies, context)
+
+
+def _illustrate(metric: Metric, copies: Copies, context: Context) -> None:
+    """Which pairs of images are worth keeping is known once the last relation on them is scored."""
+    plan = context.plan
+    assert isinstance(plan, RunPlan)
+    transform = plan.transforms[copies.name]
+    if transform.perturb.takes == "image" and metric == [each for each in plan.metrics if each.copies == copies][-1]:
+        from oloproof_runtime.transforms.thumbnails import store_thumbnails
+
+        store_thumbnails(transform, plan, context)
 
 
 def score_without_output(step: ScoreStep, cause: str) -> Score:

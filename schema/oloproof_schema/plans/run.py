@@ -5,12 +5,14 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import Field
 
 from oloproof_schema.base import Digest, Model
+from oloproof_schema.canonical import fingerprint
 from oloproof_schema.plans.base import Plan, Step
 from oloproof_schema.plans.leakage import LeakageStep
 from oloproof_schema.plans.suite import SuiteStep
 from oloproof_schema.specs.evaluators import EvaluatorSpec
 from oloproof_schema.specs.policy import PolicySpec
 from oloproof_schema.specs.system import SystemSpec
+from oloproof_schema.specs.transforms import PerturbationSpec
 
 S = TypeVar("S", bound=Step)
 
@@ -50,6 +52,25 @@ class Outlook(Model):
     fails: list[int] | None
 
 
+class TransformStep(Step):
+    kind: Literal["transform"] = "transform"
+    copies: Copies
+    perturb: PerturbationSpec
+    """At the size of these copies."""
+    description: str | None = None
+    integers: list[str] = []
+    """The perturbed paths that hold an integer in every case."""
+    labels: str | None = None
+    """The label file, which need not exist yet. None for a declared perturbation."""
+    minimum_validity: float | None = None
+
+    @property
+    def settings(self) -> Digest:
+        """What makes the copies, and so what a label is tied to."""
+        perturb = self.perturb.model_dump(mode="json", exclude_defaults=True)
+        return fingerprint("transform", [self.copies.field, perturb])
+
+
 class CallStep(Step):
     kind: Literal["call"] = "call"
     system: SystemSpec
@@ -63,6 +84,10 @@ class ScoreStep(Step):
     evaluator: EvaluatorSpec
     metric: Metric
     concurrency: int
+    labels: str | None = None
+    """The label file of an evaluator that must be validated. It need not exist yet."""
+    rubric: str | None = None
+    """A judge's rubric, whether it was written in the spec or in a file."""
 
 
 class DecideStep(Step):
@@ -81,7 +106,9 @@ class Fingerprints(Model):
     evaluators: Digest
 
 
-RunStep = Annotated[SuiteStep | LeakageStep | CallStep | ScoreStep | DecideStep, Field(discriminator="kind")]
+RunStep = Annotated[
+    SuiteStep | LeakageStep | TransformStep | CallStep | ScoreStep | DecideStep, Field(discriminator="kind")
+]
 
 
 class RunPlan(Plan):
@@ -99,6 +126,11 @@ class RunPlan(Plan):
     @property
     def system(self) -> SystemSpec:
         return self.steps_of(CallStep)[0].system
+
+    @property
+    def transforms(self) -> dict[str, TransformStep]:
+        """By the name of their copies."""
+        return {step.copies.name: step for step in self.steps_of(TransformStep)}
 
     @property
     def decide(self) -> DecideStep:

@@ -1,10 +1,13 @@
 """How outputs are scored. Each evaluator gives one metric, named by its `criterion`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from oloproof_schema.base import CallableName, Model, Name, Range, Seconds, Text
+from oloproof_schema.base import CallableName, Choice, Model, Name, Range, Seconds, Text
+from oloproof_schema.specs.endpoint import EndpointSpec
+
+_LABELS = "The file of labels that validate it. Default: `labels/CRITERION.jsonl`."
 
 
 class Evaluator(Model):
@@ -101,6 +104,51 @@ class PythonEvaluator(Evaluator):
         default=None, description="The lowest and highest score, for a mean. Without it, return true or false."
     )
     timeout_s: Seconds = Field(default=120, description="How long one call may take.")
+    labels: Text | None = Field(default=None, description=_LABELS)
+    label_tolerance: float = Field(
+        default=0.1, ge=0, lt=1, description="A score agrees with a label within this share of `score_range`."
+    )
+
+
+class RubricJudge(EndpointSpec, FieldEvaluator, Choice):
+    """A chat model that passes or fails each output by a rubric. It decides nothing until labels validate it."""
+
+    one_of = ("rubric_text", "rubric_file")
+
+    type: Literal["rubric_judge"] = Field(description="The kind of evaluator.")
+    provider: Literal["openai", "openai_compatible"] = Field(
+        default="openai_compatible",
+        description="With `openai`, `base_url` defaults to OpenAI's API and `api_key_env` to `OPENAI_API_KEY`.",
+    )
+    rubric_text: Text | None = Field(default=None, description="What an output must do to pass.")
+    rubric_file: Text | None = Field(default=None, description="A text file that holds the rubric.")
+    temperature: float | None = Field(default=0, ge=0, description="The sampling temperature; null leaves it out.")
+    labels: Text | None = Field(default=None, description=_LABELS)
+
+
+class MetamorphicRelation(FieldEvaluator):
+    """Compares each case's output with that of its perturbed copy."""
+
+    type: Literal["metamorphic_relation"] = Field(description="The kind of evaluator.")
+    criterion: Name = Field(
+        default_factory=str,
+        description="The metric's name. Default: `RELATION_under_TRANSFORM`, or `flips_under_TRANSFORM`.",
+    )
+    relation: Literal["same_label", "same_output", "same_score_within", "score_not_lower", "score_not_higher"] = Field(
+        description="What should hold of the copy's output."
+    )
+    transform: Name = Field(description="The `name` of a transform under `metamorphic`.")
+    tolerance: float | None = Field(default=None, ge=0, description="How far a score may move and still hold.")
+    passes_when: Literal["held", "flipped"] = Field(
+        default="held", description="`flipped` measures the share of cases in which the relation broke."
+    )
+
+    @model_validator(mode="after")
+    def _has_a_criterion(self) -> Self:
+        if not self.criterion:
+            measured = "flips" if self.passes_when == "flipped" else self.relation
+            object.__setattr__(self, "criterion", f"{measured}_under_{self.transform}"[:100])
+        return self
 
 
 EvaluatorSpec = Annotated[
@@ -111,6 +159,8 @@ EvaluatorSpec = Annotated[
     | PredictiveCorrect
     | PredictiveClassRate
     | PredictiveAbsoluteError
-    | PythonEvaluator,
+    | PythonEvaluator
+    | RubricJudge
+    | MetamorphicRelation,
     Field(discriminator="type"),
 ]

@@ -9,6 +9,7 @@ from oloproof_schema.specs.dataset import DatasetSpec
 from oloproof_schema.specs.evaluators import EvaluatorSpec
 from oloproof_schema.specs.leakage import LeakageSpec
 from oloproof_schema.specs.system import SystemSpec
+from oloproof_schema.specs.transforms import MetamorphicSpec
 
 
 class Concurrency(Model):
@@ -30,6 +31,13 @@ class ProjectSpec(Model):
     system: SystemSpec = Field(description="The model to measure.")
     concurrency: Concurrency = Field(default_factory=Concurrency, description="The most calls under way at once.")
     leakage: LeakageSpec | None = Field(default=None, description="Makes the leakage check a step of `run`.")
+    metamorphic: (
+        Annotated[
+            Annotated[Text, Tag("<text>")] | Annotated[MetamorphicSpec, Tag("<mapping>")],
+            Discriminator(text_or_mapping),
+        ]
+        | None
+    ) = Field(default=None, description="The transforms that relations use, or the path of a file that holds them.")
     evaluators: list[EvaluatorSpec] = Field(min_length=1, description="How outputs are scored.")
     slices: Texts = Field(default=[], description="Case fields to break each metric down by, as `metadata.region`.")
     min_slice_support: Positive = Field(default=30, description="The fewest cases from which a slice is measured.")

@@ -1,0 +1,1 @@
+"""Labels: what is shown to labellers, and how their answers are kept and counted."""

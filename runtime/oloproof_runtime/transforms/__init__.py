@@ -1,0 +1,1 @@
+"""Makes the perturbed copy of each case."""

@@ -1,0 +1,121 @@
+"""Perturbed images as files, which exist only while the system is called on them.
+
+A copy is named by what it is made from, relative to the same folder as its original. So a system opens it as it
+would open the original, and the name in the evidence is the same on every machine.
+"""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from PIL import Image
+
+from oloproof_runtime.calls.pool import usable_cores
+from oloproof_runtime.images import is_sixteen_bit, open_image
+from oloproof_runtime.transforms.draws import stream
+from oloproof_runtime.transforms.inputs import Inputs
+from oloproof_runtime.transforms.pixels import in_sixteen_bits, perturbed, png
+from oloproof_schema.canonical import fingerprint
+from oloproof_schema.data.files import relative
+from oloproof_schema.data.media import MediaFiles
+from oloproof_schema.errors import InputError
+from oloproof_schema.plans.run import RunPlan, TransformStep
+from oloproof_schema.specs.transforms import Occlusion
+
+A = TypeVar("A")
+B = TypeVar("B")
+
+_COPIES = ".oloproof/copies"
+"""Within the project, and in a folder that never counts towards a system's identity."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A case's image, and the seed of its copy."""
+
+    name: str
+    digest: str
+    seed: int
+
+
+@dataclass
+class ImageCopier:
+    step: TransformStep
+    media: MediaFiles
+
+    def __post_init__(self) -> None:
+        self._settings = self.step.settings
+        self.folder = self.media.root / _COPIES / self._settings[:12]
+
+    def pictures(self, inputs: Inputs, files: list[dict[str, str] | None]) -> list[Picture | None]:
+        perturb, path = self.step.perturb, self.step.copies.field
+        seeds = [0] * len(files)
+        if isinstance(perturb, Occlusion):
+            seeds = stream(inputs.seeds, perturb.kind, path, perturb.seed).tolist()
+        rows = zip(inputs.field(path), files, seeds, strict=True)
+        return [Picture(name, named[name], seed) if name and named else None for name, named, seed in rows]
+
+    def source(self, picture: Picture) -> Path:
+        if not (path := self.media.find(picture.name)):
+            raise InputError(f"the image `{picture.name}` is no longer there")
+        return Path(os.path.relpath(path))
+
+    def pair(self, picture: Picture) -> tuple[Image.Image, Image.Image]:
+        original = open_image(self.source(picture))
+        try:
+            return original, perturbed(original, self.step.perturb, picture.seed)
+        except OSError as error:
+            raise InputError(f"`{self.step.copies.transform}` cannot perturb `{picture.name}`: {error}") from None
+
+    def write(self, picture: Picture) -> Path | None:
+        """None when no pixel changed."""
+        original, copy = self.pair(picture)
+        if copy.tobytes() == original.tobytes():
+            return None
+        path = self.folder / f"{fingerprint('copy', [self._settings, picture.digest, picture.seed])[:24]}.png"
+        # A model that scales 16-bit values would see an 8-bit copy as black.
+        data = png(in_sixteen_bits(copy) if is_sixteen_bit(self.source(picture)) else copy, compression=0)
+        # Another run may be reading the same copy. A scratch file needs no sync.
+        partial = path.with_suffix(f".{os.getpid()}.part")
+        partial.write_bytes(data)
+        return partial.replace(path)
+
+    def name_of(self, copy: Path, picture: Picture) -> str:
+        from_root = os.path.isfile(self.media.root / picture.name)
+        return relative(copy, self.media.root if from_root else self.media.data_folder)
+
+    @contextmanager
+    def scratch(self) -> Iterator[None]:
+        """Runs of one project share the folder, and the last to leave empties it."""
+        parent = self.folder.parent
+        parent.mkdir(parents=True, exist_ok=True)
+        lock = os.open(parent, os.O_RDONLY)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH)
+            self.folder.mkdir(exist_ok=True)
+            yield
+        finally:
+            with suppress(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                for folder in parent.iterdir():
+                    shutil.rmtree(folder, ignore_errors=True)
+            os.close(lock)
+
+
+def copier_for(step: TransformStep, plan: RunPlan, root: Path) -> ImageCopier:
+    return ImageCopier(step, MediaFiles(root, (root / plan.suite.dataset.path).parent))
+
+
+def in_parallel(function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
+    """In order. Threads are enough, as Pillow decodes, filters and encodes outside the interpreter's lock."""
+    threads = ThreadPoolExecutor(usable_cores())
+    try:
+        yield from threads.map(function, items)
+    finally:
+        threads.shutdown(cancel_futures=True)
