@@ -13,6 +13,7 @@ from oloproof_schema.memory import collector_paused
 from oloproof_schema.plans.suite import SuiteStep
 from oloproof_schema.slices import slice_values, split_slice
 from oloproof_schema.specs.dataset import DatasetSpec
+from oloproof_schema.wording import counted
 
 
 @dataclass
@@ -21,6 +22,19 @@ class _WantedField:
     at: DataPath
     column: str
     path: str | None
+    lacking: int = 0
+    first_lacking: int = 0
+    seen: bool = False
+
+    def look(self, cases: Cases) -> None:
+        # Past the first sighting only `expected` matters, since a case without it can never be scored.
+        if self.seen and self.column != "expected":
+            return
+        values = pluck_all(cases.values[self.column], self.path)
+        lacking = [row for row, value in enumerate(values) if value is None or value is ABSENT]
+        self.seen |= len(lacking) < len(values)
+        self.lacking += len(lacking)
+        self.first_lacking = self.first_lacking or (cases.rows.numbers[lacking[0]] if lacking else 0)
 
 
 @dataclass
@@ -32,10 +46,10 @@ class Survey:
     slice_sizes: dict[str, Counter[str | None]] = field(default_factory=dict)
     visitors: list[Callable[[Suite, Cases], None]] = field(default_factory=list)
     """Called with each chunk. They report a bad case with `suite.file.report`."""
-    _unseen: list[_WantedField] = field(default_factory=list)
+    _wanted: list[_WantedField] = field(default_factory=list)
 
     def require_field(self, document: Document, at: DataPath, column: str, path: str | None) -> None:
-        self._unseen.append(_WantedField(document, at, column, path))
+        self._wanted.append(_WantedField(document, at, column, path))
 
     def count_slices(self, path: str) -> None:
         self.slice_sizes[path] = Counter()
@@ -58,10 +72,12 @@ class Survey:
                 self.ids.update(cases.values["id"])
                 groups.update(cases.values["group"])
                 ungrouped += cases.values["group"].count(None)
-                self._unseen = [wanted for wanted in self._unseen if not _has_field(cases, wanted)]
-                for wanted in self._unseen:
-                    seen = (path for value in cases.values[wanted.column][:100] for path in paths_in(value))
-                    known.setdefault(wanted.column, list(seen))
+                for wanted in self._wanted:
+                    wanted.look(cases)
+                    if wanted.column not in known:
+                        known[wanted.column] = [
+                            p for value in cases.values[wanted.column][:100] for p in paths_in(value)
+                        ]
                 for path, sizes in self.slice_sizes.items():
                     column, rest = split_slice(path)
                     sizes.update(slice_values(cases.values[column], rest))
@@ -71,8 +87,8 @@ class Survey:
             if len(self.ids) < suite.count:
                 with self.session.reading_data():
                     _report_repeated_ids(Suite(suite.dataset, self.session.root))
-        for wanted in self._unseen:
-            _report_absent(wanted, known[wanted.column])
+        for wanted in self._wanted:
+            _report_absent(wanted, known[wanted.column], suite)
         self.session.add_input(suite.dataset.path, "suite", suite.digest)
         group_count = len(groups - {None}) + ungrouped if groups != {None} else 0
         return SuiteStep(
@@ -86,12 +102,14 @@ class Survey:
         )
 
 
-def _has_field(cases: Cases, wanted: _WantedField) -> bool:
-    return any(v is not ABSENT and v is not None for v in pluck_all(cases.values[wanted.column], wanted.path))
-
-
-def _report_absent(wanted: _WantedField, known: list[str]) -> None:
+def _report_absent(wanted: _WantedField, known: list[str], suite: Suite) -> None:
     name = ".".join(filter(None, (wanted.column, wanted.path)))
+    if wanted.seen:
+        if wanted.lacking and wanted.column == "expected":
+            first = f"{suite.file.unit} {wanted.first_lacking} of {suite.dataset.path}"
+            message = f"`{name}` is absent from {counted(wanted.lacking, 'case')}, first on {first}"
+            wanted.document.report(wanted.at, message, "such a case counts as missing", severity="warning")
+        return
     if wanted.path and known:
         hint = suggest(wanted.path, known)
     elif wanted.column == "expected" and wanted.path:

@@ -28,7 +28,6 @@ _PATTERNS = {
     CALLABLE_PATTERN: "write `module:function`, such as `app:predict` for app.py",
     VARIABLE_PATTERN: "write the name of an environment variable, not its value",
 }
-_CHOICES = ("literal_error", "union_tag_invalid")
 
 Explanation = tuple[tuple[str | int, ...], str, str | None, bool]
 """The path, the message, a hint, and whether to point at the key."""
@@ -103,7 +102,9 @@ def _explain_value(error: ErrorDetails, name: str) -> tuple[str, str | None]:
     kind, value, context = error["type"], error["input"], error.get("ctx", {})
     if kind in _WANTED:
         return f"{name} must be {_WANTED[kind]}, not {_describe(value)}", _retype_hint(kind, value)
-    if kind in _CHOICES:
+    if kind == "literal_error" and value == context["expected"]:
+        return f"{name} must be a number, not text", "remove the quotes"
+    if kind == "literal_error":
         return f"{name} cannot be {_describe(value)}", suggest(as_text(value), _choices(context["expected"]))
     if bound := next((key for key in _BOUNDS if key in context), None):
         is_percent = bound in ("lt", "le") and context[bound] <= 1 < value <= 100

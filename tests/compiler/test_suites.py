@@ -36,6 +36,7 @@ def read(project, name, content=None, **roles):
         ("a.json", json.dumps(ROWS, indent=2)),
         ("a.json", json.dumps({"cases": ROWS})),
         ("a.csv", CSV),
+        ("a.csv", CSV.replace("id,", "ID,").replace("label", "Label")),
         ("A.CSV", "\ufeff" + CSV.replace("\n", "\r\n") + ",,,,,\r\n\r\n"),
         ("a.csv", 'sep=;\nid;zip;income;note;vip;label\n1;00123;1,5;"a, é\nb";TRUE;1\n\n2;12345;NA;NA;FALSE;0'),
         ("a.csv", ',id,zip,income,note,vip,label\n0,1,00123,1.5,"a, é\nb",True,1\n1,2,12345,,NA,False,0\n'),
@@ -91,6 +92,9 @@ def test_roles_types_and_dotted_headers(project):
         ("a.csv", 'input\n"open\nmore\n', "a.csv:2: invalid CSV"),
         ("a.csv", 'input,expected\n5,a\n"1,234",a\n', "`1,234` in column `input` is not a plain number"),
         ("a.csv", "input,expected\n5,a\n12%,a\n", "`12%` in column `input`"),
+        ("a.csv", "input,expected\n" + "5,a\n" * 20 + "about 6,a\n", "a.csv:22:1: `about 6` in column `input`"),
+        ("a.csv", "input;expected\n1,5;1.234\n", "`1.234` in column `expected`"),
+        ("a.csv", 'input,expected\n"1,2",a\n', "`1,2` in column `input`"),
         ("a.parquet", "PAR1", "invalid Parquet"),
         ("a.xlsx", "x", "cannot tell the format"),
     ],
@@ -116,3 +120,11 @@ def test_a_bad_suite_leaves_the_store_as_it_was(project):
     outcome = project.cli("run")
     assert (outcome.code, project.snapshot(".oloproof")) == (2, before)
     assert "line 1 and line 40001" in outcome.err
+
+
+def test_a_row_without_a_label_is_named_and_counts_as_missing(project):
+    project.setup(dataset={"path": "a.csv", "expected": "label"})
+    project.write("a.csv", "say,label\n" + "a,a\n" * 60 + "Total,\n")
+    outcome = project.cli("run", "--json")
+    assert (outcome.decision["failures"], outcome.decision["cases"]["missing"]) == (0, 1)
+    assert "first on line 62 of a.csv" in outcome.err

@@ -32,11 +32,17 @@ class DataFile:
     """`text` or `number`, for CSV columns."""
     finite: bool = False
     """Refuse infinities, which JSON cannot carry to a system."""
+    columns: Sequence[str] = ()
+    """The CSV columns that a spec names, which match whatever their letter case."""
     problems: list[Diagnostic] = field(default_factory=list)
 
     @property
     def suffix(self) -> str:
         return Path(self.path.name.lower().removesuffix(".gz")).suffix
+
+    @property
+    def is_csv(self) -> bool:
+        return self.suffix in (".csv", ".tsv")
 
     @property
     def unit(self) -> str:

@@ -11,7 +11,7 @@ from oloproof_schema.canonical import encode_lines, fingerprint
 from oloproof_schema.data.media import MENTIONS_MEDIA, MediaFiles
 from oloproof_schema.data.rows import read_rows
 from oloproof_schema.data.source import DataFile, Rows
-from oloproof_schema.errors import InputError, suggest
+from oloproof_schema.errors import Diagnostic, InputError, Place, closest, suggest
 from oloproof_schema.specs.dataset import DatasetSpec
 
 CASE_KEYS = ("id", "input", "expected", "metadata", "group_id")
@@ -37,7 +37,8 @@ class Suite:
     def __init__(self, dataset: DatasetSpec, root: Path) -> None:
         self.dataset = dataset
         types = {dataset.id or "id": "text", dataset.group_id or "group_id": "text", **dataset.types}
-        self.file = DataFile(root / dataset.path, dataset.path, types, finite=True)
+        named = [*(dataset.input or ()), *dataset.expected, *dataset.metadata] if dataset.maps_columns else CASE_KEYS
+        self.file = DataFile(root / dataset.path, dataset.path, types, finite=True, columns=named)
         self.media = MediaFiles(root, self.file.path.parent)
         self.count = 0
         self._hashes = {column: hashlib.sha256() for column in COLUMNS}
@@ -49,6 +50,8 @@ class Suite:
     def __iter__(self) -> Iterator[Cases]:
         for rows in read_rows(self.file):
             values = self._flat_rows(rows) if self.dataset.maps_columns else self._case_rows(rows)
+            if self.file.is_csv:
+                values["expected"] = list(map(_without_empty_cells, values["expected"]))
             ids = read_names(self.file, rows, self.dataset.id or "id")
             if not all(ids):
                 ids = [name or f"row-{position}" for position, name in enumerate(ids, self.count + 1)]
@@ -103,7 +106,10 @@ class Suite:
         named = [name for name in (spec.id, spec.group_id) if name] + spec.expected + spec.metadata
         for name in [*named, *(spec.input or []), *spec.types]:
             if not self.count and not any(name in row for row in rows.values):
-                self.file.report(rows.numbers[0], f"there is no column `{name}`", suggest(name, rows.values[0]))
+                hint = suggest(name, rows.values[0])
+                is_titled = self.file.is_csv and not closest(name, rows.values[0])
+                hint += "; the first row must be the header, with no title above it" if is_titled else ""
+                self.file.add(Diagnostic(f"there is no column `{name}`", Place(self.file.name), hint))
         self.file.check()
         other_roles = {spec.id or "id", spec.group_id or "group_id", *named}
         inputs = _pick(rows, spec.input) if spec.input else list(map(dict.copy, rows.values))
@@ -123,6 +129,13 @@ class Suite:
                 except InputError as error:
                     self.file.report(rows.numbers[index], error.diagnostics[0].message, error.diagnostics[0].hint)
         return files
+
+
+def _without_empty_cells(expected: Any) -> Any:
+    """An empty cell is an answer that no one gave, not an answer that is empty."""
+    if isinstance(expected, dict) and "" in expected.values():
+        return {name: _without_empty_cells(value) for name, value in expected.items()}
+    return None if expected == "" else expected
 
 
 def _column(rows: Rows, key: str) -> list[Any]:
