@@ -55,6 +55,8 @@ class ProbeTexts(Model):
     closest_pair: list[str] | None
     """The baseline answer and the fresh answer to show as a diff."""
     errors: list[str]
+    breaking: list[str] = []
+    """For each broken constraint, a fresh answer that broke it."""
 
 
 class DriftCheck(Record):
@@ -92,3 +94,26 @@ class DriftCheck(Record):
 
     def public_objects(self) -> list[str]:
         return []
+
+
+class Refusal(Model):
+    """A probe that `drift baseline` did not record."""
+
+    id: str
+    violations: list[str]
+    errors: list[str]
+    examples: list[str]
+    """Answers that broke a constraint, and what the endpoint said with its errors."""
+
+
+class Recording(Model):
+    """What `drift baseline` did. The baseline file is its only lasting record."""
+
+    baseline_path: str
+    exit_code: int
+    recorded: dict[str, int]
+    """How many answers each recorded probe gained."""
+    refused: list[Refusal]
+    pruned: list[str]
+    models: list[str]
+    usage: Usage

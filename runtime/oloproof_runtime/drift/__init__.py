@@ -1,0 +1,1 @@
+"""Notices when a hosted model changes: sampling probes, testing their answers, and keeping the baseline."""

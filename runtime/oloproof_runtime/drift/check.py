@@ -1,0 +1,129 @@
+"""What the steps of one check gather, and the outcome that it gives each probe."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from oloproof_runtime.drift.constraints import violations
+from oloproof_runtime.drift.permutation_test import DriftTest
+from oloproof_runtime.drift.sampling import Replies
+from oloproof_runtime.drift.similarity import Measure, jaccard
+from oloproof_schema.baseline import Entry
+from oloproof_schema.evidence.drift import Outcome, ProbeResult, ProbeTexts
+from oloproof_schema.specs.drift import Message, Probe
+
+
+@dataclass
+class Check:
+    entries: dict[str, Entry]
+    first: dict[str, Replies]
+    test: DriftTest | None = None
+    second: dict[str, Replies] = field(default_factory=dict)
+    measure: Measure | None = jaccard
+    """None when the embeddings could not be had."""
+    embedding: Replies = field(default_factory=Replies)
+
+    def replies(self, probe: str) -> Replies:
+        return self.first[probe] + self.second.get(probe, Replies())
+
+
+@dataclass(frozen=True)
+class Judging:
+    """What is decided for all probes at once."""
+
+    floor: float
+    floor_alone: set[str]
+    moved: set[str]
+    requested_model: str
+
+
+def judge(probe: Probe, check: Check, judging: Judging) -> tuple[ProbeResult, ProbeTexts]:
+    entry, replies = check.entries.get(probe.id), check.replies(probe.id)
+    old, fresh = entry.answers if entry else [], replies.texts
+    broken = violations(probe, fresh)
+    similarity = pair = None
+    if old and fresh:
+        similarity, pair = _closeness(old, fresh, check.measure or jaccard, next(iter(broken.values()), None))
+        if not check.measure:
+            similarity = None
+            replies += check.embedding
+    floor_alone = probe.id in judging.floor_alone
+    under_floor = similarity is not None and similarity < judging.floor
+    echoes = {sample.model for sample in replies.samples if sample.model}
+    model_changed = bool(entry and any(_is_another_model(echo, entry, judging.requested_model) for echo in echoes))
+    # A second look cut short may lack the answers that would have confirmed it.
+    unsettled = probe.id not in judging.moved and bool(check.second.get(probe.id, Replies()).failures)
+    applies: dict[Outcome, bool] = {
+        "broken": bool(broken),
+        "drifted": under_floor and (floor_alone or probe.id in judging.moved),
+        "unreachable": similarity is None or unsettled if entry else bool(replies.failures),
+        "changed": probe.id in judging.moved or model_changed,
+        "no_baseline": entry is None,
+        "stable": True,
+    }
+    prompt_changed = bool(entry and entry.turns not in (None, probe.turns))
+    movement = check.test.movements.get(probe.id) if check.test else None
+    result = ProbeResult(
+        id=probe.id,
+        description=probe.description,
+        outcome=next(outcome for outcome, holds in applies.items() if holds),
+        similarity=similarity,
+        violations=list(broken),
+        errors=replies.causes(),
+        prompt_changed=prompt_changed,
+        movement=None if movement is None else round(movement, 3),
+        changed_settings=_changed_settings(entry, replies) if entry else [],
+        model_changed=model_changed,
+        floor_alone=floor_alone,
+        second_look=probe.id in check.second,
+        answers=len(fresh),
+        baseline_answers=len(old),
+    )
+    texts = ProbeTexts(
+        prompt=_transcript(probe.turns),
+        baseline_prompt=_transcript(entry.turns) if entry and entry.turns else None,
+        baseline=old,
+        fresh=fresh,
+        raw=[sample.raw for sample in replies.samples],
+        closest_pair=pair,
+        errors=replies.messages(),
+        breaking=list(dict.fromkeys(broken.values())),
+    )
+    return result, texts
+
+
+def _closeness(old: list[str], fresh: list[str], measure: Measure, breaking: str | None) -> tuple[float, list[str]]:
+    """The mean similarity of the fresh answers to their nearest baseline answers, and the pair most worth showing."""
+    rows, columns = sorted(set(fresh)), sorted(set(old))
+    matrix = measure(rows, columns)
+    nearest = dict(zip(rows, matrix.max(axis=1).tolist(), strict=True))
+    shown = min(rows, key=lambda text: (nearest[text], text in columns)) if breaking is None else breaking
+    partner = shown if shown in columns else columns[matrix[rows.index(shown)].argmax()]
+    if partner == shown and breaking is None:
+        # Only how often each answer comes can have changed, so the one that gained is set against the one that lost.
+        gains = {text: fresh.count(text) / len(fresh) - old.count(text) / len(old) for text in columns}
+        partner, shown = min(gains, key=gains.__getitem__), max(gains, key=gains.__getitem__)
+    return round(sum(nearest[text] for text in fresh) / len(fresh), 6), [partner, shown]
+
+
+def _is_another_model(echo: str, entry: Entry, requested: str) -> bool:
+    known = {capture.model for capture in entry.captures if capture.model}
+    # A plain file may hold the name that was asked for, which servers echo with an owner before it or a date after.
+    plain = {capture.model for capture in entry.captures if capture.settings is None}
+    if requested in plain and re.fullmatch(rf"(.*/)?{re.escape(requested)}(-[\d-]{{4,}}|[@:].*)?", echo):
+        return False
+    return bool(known) and echo not in known
+
+
+def _changed_settings(entry: Entry, replies: Replies) -> list[str]:
+    before = entry.captures[-1].settings
+    if before is None or not replies.samples:
+        return []
+    now = replies.samples[-1].sent
+    return sorted(name for name in before.keys() | now.keys() if before.get(name) != now.get(name))
+
+
+def _transcript(turns: Sequence[Message]) -> str:
+    if [turn.role for turn in turns] == ["user"]:
+        return turns[0].content
+    return "\n".join(f"{turn.role}: {turn.content}" for turn in turns)

@@ -1,0 +1,50 @@
+"""A probe's hard constraints, checked by the suite's evaluators."""
+
+from collections.abc import Callable, Iterable
+
+from oloproof_runtime.evaluators import parse_json_text, scorer_for
+from oloproof_schema.fields import ABSENT, pluck
+from oloproof_schema.specs.drift import Probe
+from oloproof_schema.specs.evaluators import Contains, FieldEvaluator, JsonSchema, Regex
+
+Holds = Callable[[str], bool]
+
+
+def violations(probe: Probe, answers: Iterable[str]) -> dict[str, str]:
+    """Each broken constraint, in words that quote no answer, with an answer that broke it."""
+    distinct = sorted(set(answers))
+    broken = {
+        words: next((answer for answer in distinct if not holds(answer)), None)
+        for words, holds in _constraints(probe).items()
+    }
+    return {words: answer for words, answer in broken.items() if answer is not None}
+
+
+def _constraints(probe: Probe) -> dict[str, Holds]:
+    constraints: dict[str, Holds] = {}
+    if probe.must_be_json:
+        constraints["not valid JSON"] = lambda answer: parse_json_text(answer) is not ABSENT
+    for key in probe.required_keys:
+        constraints[f"missing the key `{key}`"] = _has_key(key)
+    for text in probe.banned:
+        absent = Contains(type="contains", criterion="banned", value=text, casefold=True, pass_if="no_match")
+        constraints[f"holds the banned text `{text}`"] = _passes(absent)
+    for text in probe.required_substrings:
+        present = Contains(type="contains", criterion="required", value=text)
+        constraints[f"missing the required text `{text}`"] = _passes(present)
+    if probe.regex:
+        matches = Regex(type="regex", criterion="regex", pattern=probe.regex)
+        constraints[f"no match for the regex `{probe.regex}`"] = _passes(matches)
+    if probe.json_schema is not None:
+        valid = JsonSchema(type="json_schema", criterion="schema", schema=probe.json_schema)
+        constraints["not valid under the JSON Schema"] = _passes(valid)
+    return constraints
+
+
+def _has_key(key: str) -> Holds:
+    return lambda answer: isinstance(value := parse_json_text(answer), dict) and pluck(value, key) is not ABSENT
+
+
+def _passes(evaluator: FieldEvaluator) -> Holds:
+    score = scorer_for(evaluator)
+    return lambda answer: score(answer, None) == 1

@@ -1,0 +1,61 @@
+"""Turns answers into baseline entries, and changes the baseline file safely."""
+
+import fcntl
+import glob
+import os
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from itertools import groupby
+from pathlib import Path
+
+from oloproof_runtime.drift.sampling import Sample
+from oloproof_schema import limits
+from oloproof_schema.baseline import Baseline, Capture, Entry, read_baseline
+from oloproof_schema.canonical import encode
+from oloproof_schema.data.files import sync_folder, write_whole
+from oloproof_schema.errors import Place, RunError
+from oloproof_schema.specs.drift import Probe
+
+
+def entry_of(probe: Probe, samples: Sequence[Sample], earlier: Entry | None = None) -> Entry:
+    """Answers are sorted, so that the order of their arrival makes no diff."""
+    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+    def source(sample: Sample) -> tuple[str, bytes]:
+        return sample.model or "", encode(sample.sent)
+
+    groups = [list(group) for _, group in groupby(sorted(samples, key=source), source)]
+    captures = [
+        Capture(captured_at=now, model=group[0].model, settings=group[0].sent, answers=sorted(s.text for s in group))
+        for group in groups
+    ]
+    return Entry(prompt=probe.prompt or probe.messages, captures=[*(earlier.captures if earlier else ()), *captures])
+
+
+def load_baseline(path: Path) -> Baseline:
+    return read_baseline(path, os.path.relpath(path)) or Baseline()
+
+
+def update_baseline(path: Path, decide: Callable[[dict[str, Entry]], dict[str, Entry | None]]) -> list[str]:
+    """Applies the changes that `decide` makes from the entries as they are now, and gives their probes' ids.
+
+    Writers take turns, so none undoes another's work. Readers need no lock, because the file is replaced whole.
+    """
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # The folder itself is locked, so there is no lock file to commit, and a killed writer holds nothing.
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        baseline = load_baseline(path)
+        if changes := decide(baseline.entries()):
+            if len(data := baseline.with_entries(changes).to_bytes()) > limits.RECORD_BYTES:
+                message = f"the baseline would be over the limit of {limits.RECORD_BYTES // 10**6} MB"
+                raise RunError(message, "use fewer samples, or set `max_tokens`", Place(os.path.relpath(path)))
+            for left_by_a_crash in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 12}.tmp"):
+                left_by_a_crash.unlink()
+            write_whole(path, data)
+            sync_folder(path.parent)
+        return list(changes)
+    finally:
+        os.close(folder)

@@ -1,0 +1,74 @@
+"""One probe's permutation distribution: how far apart its answers would lie if they were split by chance."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from math import comb
+
+import numpy as np
+
+from oloproof_runtime.drift.similarity import Matrix, ngram_kernel
+
+TIE = 1e-9
+_CELLS_AT_ONCE = 500_000
+
+
+class Pooled:
+    """Baseline and fresh answers together. A split is a row that says how many of each distinct answer are fresh."""
+
+    def __init__(self, baseline: Sequence[str], fresh: Sequence[str]) -> None:
+        old, new = Counter(baseline), Counter(fresh)
+        both = old + new
+        # A fixed order, so that the result does not depend on the order in which answers arrived.
+        texts = sorted(both, key=lambda text: (both[text], text))
+        self._counts = tuple(both[text] for text in texts)
+        self._old, self._new = (np.array([side[text] for text in texts], dtype=float) for side in (old, new))
+        self._size = len(fresh)
+        self._kernel = ngram_kernel(texts)
+        self.observed = float(self._distances(self._new[None])[0])
+
+    def _distances(self, splits: Matrix) -> Matrix:
+        """The squared maximum mean discrepancy of each split."""
+        gaps = splits / self._size - (self._old + self._new - splits) / self._old.sum()
+        distances: Matrix = np.einsum("ij,ij->i", gaps @ self._kernel, gaps)
+        return distances
+
+    def exact(self, most_splits: int) -> tuple[Matrix, Matrix] | None:
+        """Every split's distance and chance, unless there are too many."""
+        if _count_splits(self._counts, self._size) > most_splits:
+            return None
+        splits, chances = _all_splits(self._counts, self._size)
+        return self._distances(splits), chances
+
+    def sampled(self, count: int, random: np.random.Generator) -> Matrix:
+        step = max(_CELLS_AT_ONCE // len(self._counts), 1)
+        sizes = [min(step, count - start) for start in range(0, count, step)]
+        draws = (random.multivariate_hypergeometric(self._counts, self._size, n, method="count") for n in sizes)
+        return np.concatenate([self._distances(splits.astype(float)) for splits in draws])
+
+    def fresh_are_unusual(self) -> bool:
+        """Whether each fresh answer is less like the baseline than three in four of its own answers are."""
+        total, size = self._kernel @ self._old, self._old.sum()
+        own = np.repeat((total - 1) / (size - 1), self._old.astype(int))
+        return bool((total / size)[self._new > 0].max() < np.quantile(own, 0.25, method="lower") - TIE)
+
+
+@lru_cache(maxsize=1024)
+def _count_splits(counts: tuple[int, ...], size: int) -> int:
+    ways = [1] + [0] * size
+    for count in counts:
+        ways = [sum(ways[max(taken - count, 0) : taken + 1]) for taken in range(size + 1)]
+    return ways[size]
+
+
+@lru_cache(maxsize=32)
+def _all_splits(counts: tuple[int, ...], size: int) -> tuple[Matrix, Matrix]:
+    splits, ways, left = np.zeros((1, 0)), np.ones(1), sum(counts)
+    for count in counts:
+        left -= count
+        choices = np.arange(min(count, size) + 1)
+        totals = splits.sum(axis=1)[:, None] + choices
+        rows, taken = np.nonzero((totals <= size) & (totals + left >= size))
+        splits = np.column_stack([splits[rows], taken])
+        ways = ways[rows] * np.array([float(comb(count, choice)) for choice in range(len(choices))])[taken]
+    return splits, ways / ways.sum()
