@@ -108,8 +108,12 @@ class ImageCopier:
             os.close(lock)
 
 
+def media_of(plan: RunPlan, root: Path) -> MediaFiles:
+    return MediaFiles(root, (root / plan.suite.dataset.path).parent)
+
+
 def copier_for(step: TransformStep, plan: RunPlan, root: Path) -> ImageCopier:
-    return ImageCopier(step, MediaFiles(root, (root / plan.suite.dataset.path).parent))
+    return ImageCopier(step, media_of(plan, root))
 
 
 def in_parallel(function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:

@@ -1,4 +1,4 @@
-"""Stores small pictures of some pairs for reports: the first few, and the first of those that broke a relation."""
+"""Stores small pictures of some pairs for reports: the first few, and the first of those that broke each relation."""
 
 from oloproof_runtime.context import Context
 from oloproof_runtime.transforms.image_files import Picture, copier_for, in_parallel
@@ -10,7 +10,7 @@ from oloproof_schema.plans.run import RunPlan, TransformStep
 
 _LONGEST_SIDE = 256
 _FIRST_PAIRS = 20
-_BROKEN_PAIRS = 200
+_BROKEN_PAIRS = 100
 
 
 def store_thumbnails(step: TransformStep, plan: RunPlan, context: Context) -> None:
@@ -21,14 +21,16 @@ def store_thumbnails(step: TransformStep, plan: RunPlan, context: Context) -> No
         original, copy = (table.attach(png(thumbnail(image, _LONGEST_SIDE), 3)) for image in copier.pair(picture))
         return {"original": original, "copy": copy}
 
-    first, broken = _FIRST_PAIRS, _BROKEN_PAIRS
+    room = {None: _FIRST_PAIRS} | {metric.name: _BROKEN_PAIRS for metric in metrics}
     columns = map(table.lines, ("id", "input", copy_column("input", step.copies.name)))
     for chunk, (ids, lines, copies) in enumerate(zip(*columns, strict=True)):
-        scores = [(metric, table.chunk(score_column(metric.name), chunk)) for metric in metrics]
         changed = [row for row, copy in enumerate(copies) if copy != b"null"]
-        wrong = [row for row in changed if any(column[row] == metric.lower_is_better for metric, column in scores)]
-        rows = {*changed[:first], *wrong[:broken]}
-        first, broken = max(first - len(changed), 0), max(broken - len(wrong), 0)
+        candidates: dict[str | None, list[int]] = {None: changed}
+        for metric in metrics:
+            scores = table.chunk(score_column(metric.name), chunk)
+            candidates[metric.name] = [row for row in changed if scores[row] == metric.lower_is_better]
+        rows = {row for name, each in candidates.items() for row in each[: room[name]]}
+        room = {name: max(room[name] - len(each), 0) for name, each in candidates.items()}
         pictures = copier.pictures(Inputs(ids, lines), table.chunk("files", chunk))
         wanted = list({picture for row in rows if (picture := pictures[row])})
         cells = dict(zip(wanted, in_parallel(stored, wanted), strict=True))

@@ -1,0 +1,1 @@
+"""What labellers work in: an offline page, or a spreadsheet."""
