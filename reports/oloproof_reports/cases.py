@@ -1,12 +1,14 @@
 """Single cases of a run, put back together from its columns."""
 
-from collections.abc import Callable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 from oloproof_schema.canonical import decode, decode_lines
 from oloproof_schema.evidence.record import Evidence
 from oloproof_schema.evidence.run import Run
-from oloproof_schema.evidence.table import MISSING, Score, score_column
+from oloproof_schema.evidence.table import MISSING, Score, Table, score_column
 from oloproof_schema.plans.run import Metric
 
 
@@ -32,3 +34,15 @@ def read_cases(evidence: Evidence, run: Run, choose: Callable[[int], list[int]])
         if rows := choose(chunk):
             columns = {name: evidence.read(chunks[chunk]).splitlines() for name, chunks in run.table.columns.items()}
             yield from ({name: decode(lines[row]) for name, lines in columns.items()} for row in rows)
+
+
+def read_rows(
+    evidence: Evidence, table: Table, rows: Iterable[int], columns: Sequence[str]
+) -> Iterator[dict[str, Any]]:
+    """Some columns of some rows, which count from the table's start, in the table's order. Each has its `row`."""
+    wanted = sorted(rows)
+    for chunk, (start, size) in enumerate(zip(accumulate(table.sizes, initial=0), table.sizes, strict=False)):
+        if here := wanted[bisect_left(wanted, start) : bisect_left(wanted, start + size)]:
+            lines = (evidence.read(table.columns[name][chunk]).splitlines() for name in columns)
+            values = [decode_lines(b"\n".join([column[row - start] for row in here])) for column in lines]
+            yield from (dict(zip(("row", *columns), cells, strict=True)) for cells in zip(here, *values, strict=True))

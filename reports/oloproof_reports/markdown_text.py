@@ -8,7 +8,7 @@ from oloproof_reports.terminal.text import inert
 MOST_BYTES = 64_000
 
 # An underscore inside a word is never emphasis, so names stay readable in the source.
-_MARKUP = re.compile(r"[\\`*\[\]|~{}#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
+_MARKUP = re.compile(r"[\\`*\[\]|~{}#]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?!\d)")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 # GitHub finds mentions, references, emoji and addresses after it has undone escapes. Only a break stops it.
 _LINKED = re.compile(r"@(?=\S)|#(?=\d)|\bgh-(?=\d)|:(?=//)|www(?=\.)|:(?=[\w+-]+:)", re.IGNORECASE)
@@ -18,10 +18,17 @@ _FENCE = re.compile(r"`{3,}|~{3,}")
 _CUT = "_The rest is left out, to fit GitHub's limit._\n"
 
 
+def unlinked(text: str) -> str:
+    """One line in which GitHub finds no mention, reference, emoji or address."""
+    return _LINKED.sub(rf"\g<0>{_WORD_JOINER}", inert(text))
+
+
 def escape(text: str) -> str:
     """One line that shows as it is written, in a paragraph, a heading or a table cell."""
-    unlinked = _LINKED.sub(rf"\g<0>{_WORD_JOINER}", inert(text).lstrip(" "))
-    return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", unlinked)).translate(_ENTITIES)
+    if text.isascii() and text.isalnum():
+        return text
+    escaped = _MARKUP.sub(r"\\\g<0>", unlinked(text).lstrip(" "))
+    return _LIST_NUMBER.sub(r"\1\\\2", escaped).translate(_ENTITIES)
 
 
 def code(text: str) -> str:

@@ -3,6 +3,7 @@
 from math import floor, log10
 
 from oloproof_schema.evidence.run import ErrorGroup, Usage
+from oloproof_schema.evidence.table import Score
 from oloproof_schema.evidence.verdict import CaseCounts, Decision, LeakageStatus, Measurement, Standing, Verdict
 from oloproof_schema.plans.run import Metric, Outlook
 from oloproof_schema.reasons import REASONS
@@ -32,12 +33,20 @@ CAUSES = {
     "failed_seed": "the seed's training failed",
     "unpaired": "only one of the runs has the case",
 }
-_VOIDING = ("stale_evidence", "run_not_finished", "leakage_found", "leakage_not_checked", "comparison_required")
+_VOIDING = (
+    "stale_evidence",
+    "run_not_finished",
+    "leakage_found",
+    "leakage_not_checked",
+    "comparison_required",
+    "no_comparison_rule",
+)
 _NEXT_STEPS = {
     "stale_evidence": "Run `oloproof run` again.",
     "leakage_not_checked": "Run `oloproof leakage check --training FILE --record`, then `oloproof gate`.",
     "leakage_found": "Remove those cases from the suite, or retrain without them, and check again.",
     "comparison_required": "Use `oloproof compare`, or add a rule with `min` or `max`.",
+    "no_comparison_rule": "Add a rule of kind `superiority`, `non_inferiority` or `equivalence`.",
     "approximate_method_not_permitted": "Review it yourself, or allow approximate methods in the policy.",
     "slice_support_too_low": "Add cases to the slice.",
     "too_few_clusters": "Add cases from more groups.",
@@ -123,6 +132,20 @@ def tally(measurement: Measurement, metric: Metric) -> str:
     good, bad = ("held", "flipped") if metric.lower_is_better else ("passed", "failed")
     passes = measurement.cases.observed - measurement.failures
     return f"{case_counts(measurement.cases)}; {passes:,} {good}, {measurement.failures:,} {bad}"
+
+
+def score(value: Score, metric: Metric) -> str:
+    """One case's result."""
+    if isinstance(value, str):
+        state, _, code = value.partition(":")
+        return f"{state}: {cause(code)}"
+    if metric.kind == "mean":
+        return number(value, metric)
+    return (("held", "flipped") if metric.lower_is_better else ("failed", "passed"))[int(value)]
+
+
+def training_failures(seeds: int, bound: float) -> str:
+    return f"With {counted(seeds, 'seed')}, a training failure rate of up to {bound:.0%} cannot be ruled out."
 
 
 def why(reasons: list[str]) -> str:

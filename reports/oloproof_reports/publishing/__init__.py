@@ -1,0 +1,1 @@
+"""The whole store as a site, and the folder that holds it."""

@@ -1,0 +1,1 @@
+"""Draws the view model as HTML or Markdown."""

@@ -1,0 +1,111 @@
+"""The view model as HTML. Each kind of node is drawn by the macro of its name."""
+
+import re
+from base64 import b64encode
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from oloproof_reports.render.descriptions import description_html
+from oloproof_reports.terminal.text import inert
+from oloproof_reports.view.blocks import Badge, Block, Inline, Listing, Page
+from oloproof_schema.canonical import encode
+
+_HERE = Path(__file__).parent
+# Spelled out, as on a terminal. Tabs and line breaks stay.
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+STYLES = ("base.css", "blocks.css", "charts.css")
+
+
+@cache
+def asset(name: str) -> str:
+    if name == "site.css":
+        return "\n".join(map(asset, STYLES))
+    return (_HERE / "assets" / name).read_text(encoding="utf-8")
+
+
+def html_file(path: str) -> str:
+    return path if "." in path else f"{path}.html"
+
+
+def _visible(markup: str) -> str:
+    return _CONTROL.sub(lambda found: inert(found[0]), markup)
+
+
+class HtmlWriter:
+    def __init__(self) -> None:
+        self.pictures: set[str] = set()
+        self._root: str | None = None
+        self._drawn_inline = lru_cache(maxsize=20_000)(self._draw_inline)
+        self._templates = Environment(
+            loader=FileSystemLoader(_HERE / "templates"),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._templates.filters |= {
+            "inline": self._inline,
+            "block": self._block,
+            "href": self._href,
+            "zip": zip,
+            "described": lambda source: Markup(description_html(source)),
+        }
+        self._macros: dict[str, Callable[..., Markup]] = {}
+        for name in ("inline.html", "blocks.html", "charts.html"):
+            self._macros |= vars(self._templates.get_template(name).module)
+        self._rows: dict[int, Markup] = {}
+
+    def site_files(self, page: Page, site: str, sections: Sequence[tuple[str, str]]) -> dict[str, str]:
+        """The page, and beside a page of a long listing, its rows for the other pages to search."""
+        self._root = "../" * page.path.count("/")
+        body = self._body(page)
+        files = {html_file(page.path): self._layout(page, body, site=site, sections=sections)}
+        for listing in (block for block in page.blocks if isinstance(block, Listing) and len(block.paths) > 1):
+            rows = encode(_visible(self._rows[listing.number])).decode()
+            files[f"{page.path}.js"] = f"oloproofRows({listing.number}, {rows});\n"
+        return files
+
+    def single_file(self, page: Page, site: str, read_picture: Callable[[str], bytes]) -> str:
+        """With its styles, script and pictures inside, each once."""
+        self._root = None
+        body = self._body(page)
+        pictures = {digest: b64encode(read_picture(digest)).decode() for digest in sorted(self.pictures)}
+        inside = {"style": Markup(asset("site.css")), "script": Markup(asset("site.js")), "pictures": pictures}
+        return self._layout(page, body, site=site, sections=(), inside=inside)
+
+    def badge(self, badge: Badge) -> str:
+        return self._templates.get_template("badge.svg").render(badge=badge)
+
+    def _body(self, page: Page) -> Markup:
+        return Markup("\n").join(map(self._block, page.blocks))
+
+    def _layout(self, page: Page, body: Markup, inside: object = None, **context: object) -> str:
+        searchable = any(isinstance(block, Listing) for block in page.blocks)
+        layout = self._templates.get_template("page.html")
+        return _visible(layout.render(page=page, body=body, inside=inside, searchable=searchable, **context))
+
+    def _href(self, path: str) -> str:
+        """Empty in a single file, which has nothing to link to."""
+        return "" if self._root is None else self._root + html_file(path)
+
+    def _block(self, block: Block) -> Markup:
+        if isinstance(block, Listing):
+            self._rows = {block.number: self._macros["table_rows"](block.table)}
+            return self._macros["Listing"](block, self._rows[block.number])
+        return self._macros[type(block).__name__](block)
+
+    def _inline(self, node: Inline) -> str:
+        return node if isinstance(node, str) else self._drawn_inline(node, self._root)
+
+    def _draw_inline(self, node: Inline, root: str | None) -> Markup:
+        """`root` is part of the cache's key, because links depend on it."""
+        if isinstance(node, tuple):
+            return Markup("".join([escape(self._inline(part)) for part in node]))
+        if digest := getattr(node, "digest", None):
+            self.pictures.add(digest)
+        return self._macros[type(node).__name__](node)

@@ -1,0 +1,166 @@
+"""A run's cases, failures first."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from heapq import nsmallest
+from typing import Any
+
+from oloproof_reports import sentences
+from oloproof_reports.cases import read_rows, went_wrong
+from oloproof_reports.view.blocks import (
+    Badge,
+    Block,
+    Column,
+    Filter,
+    Inline,
+    Lines,
+    Listing,
+    Paragraph,
+    Picture,
+    Row,
+    Table,
+)
+from oloproof_reports.view.catalogue import RunEntry
+from oloproof_reports.view.content import content_note, field_lines, may_show, shown_answer, shown_value, spelled
+from oloproof_reports.view.tables import Room, listings
+from oloproof_reports.view.words import clip, code, joined, muted, path_of, prose, short
+from oloproof_schema.evidence.record import Evidence
+from oloproof_schema.evidence.run import Run
+from oloproof_schema.evidence.table import EXCLUDED, Score, note_column, score_column
+from oloproof_schema.plans.run import Metric
+
+_BADGES = {
+    "failed": Badge("bad", "Failed"),
+    "missing": Badge("unsure", "Missing"),
+    "flipped": Badge("review", "Flipped"),
+    "passed": Badge("good", "Passed"),
+    "scored": Badge("neutral", "Scored"),
+    "excluded": Badge("neutral", "Excluded"),
+}
+_MOST_FINDINGS = 8
+
+
+def _trouble(score: Score, metric: Metric) -> str | None:
+    if not went_wrong(score, metric):
+        return None
+    return "missing" if isinstance(score, str) else "flipped" if metric.copies else "failed"
+
+
+def _choose(evidence: Evidence, run: Run, most: int) -> tuple[dict[int, str], Counter[str]]:
+    """The first rows to show, in order and each with its state, and how many cases are in each state.
+
+    Within a state, cases keep the suite's order, unless there is a mean to sort them by.
+    """
+    untroubled = "passed" if any(metric.kind == "rate" for metric in run.metrics) else "scored"
+    mean = next((at for at, metric in enumerate(run.metrics) if metric.kind == "mean"), None)
+    chosen: dict[str, list[tuple[float, int]]] = {state: [] for state in _BADGES}
+    totals = Counter[str]()
+    start = 0
+    for columns in zip(*(evidence.chunks(run.table, score_column(m.name)) for m in run.metrics), strict=True):
+        left = set(range(len(columns[0])))
+        for state, rows in _troubled_rows(run.metrics, columns).items():
+            rows = rows & left if state != "rest" else left
+            left = left - rows
+            state = untroubled if state == "rest" else state
+            totals[state] += len(rows)
+            if mean is not None:
+                sign, scores = -1 if run.metrics[mean].lower_is_better else 1, columns[mean]
+                keyed = (
+                    (float("inf") if isinstance(scores[row], str) else sign * scores[row], start + row) for row in rows
+                )
+                chosen[state] += keyed
+                if len(chosen[state]) > 4 * most:
+                    chosen[state] = nsmallest(most, chosen[state])
+            elif len(chosen[state]) < most:
+                chosen[state] += [(0, start + row) for row in sorted(rows)[:most]]
+        start += len(columns[0])
+    ordered = [(row, state) for state, keyed_rows in chosen.items() for _, row in sorted(keyed_rows)]
+    return dict(ordered[:most]), totals
+
+
+def _troubled_rows(metrics: Sequence[Metric], columns: Sequence[list[Score]]) -> dict[str, set[int]]:
+    """A chunk's rows by state. A row belongs to the first state that has it."""
+    rows: dict[str, set[int]] = {"failed": set(), "missing": set(), "flipped": set()}
+    excluded = set(range(len(columns[0])))
+    for metric, scores in zip(metrics, columns, strict=True):
+        for kind in {score for score in set(scores) if metric.kind == "rate" or isinstance(score, str)}:
+            if state := _trouble(kind, metric):
+                rows[state].update([row for row, score in enumerate(scores) if score == kind])
+        excluded = {row for row in excluded if type(scores[row]) is str and str(scores[row]).startswith(EXCLUDED)}
+    return rows | {"excluded": excluded, "rest": set()}
+
+
+def case_blocks(evidence: Evidence, entry: RunEntry, room: Room, content: bool) -> tuple[list[Block], list[Listing]]:
+    run = entry.run
+    states, totals = _choose(evidence, run, room.rows)
+    shown = may_show(evidence, run, content)
+    scores = [score_column(metric.name) for metric in run.metrics]
+    extra = _content_columns(run) if shown else []
+
+    @cache
+    def result(state: str, values: tuple[Score, ...]) -> tuple[Inline, str]:
+        wrong = [f"m{at}" for at, pair in enumerate(zip(values, run.metrics, strict=True)) if went_wrong(*pair)]
+        return _findings(values, run.metrics), " ".join([state, *wrong])
+
+    rows = {}
+    for case in read_rows(evidence, run.table, states, ["id", *scores, *extra]):
+        state = states[case["row"]]
+        findings, tags = result(state, tuple([case[name] for name in scores]))
+        cells = _content_cells(case, state, findings) if shown else (clip(case["id"]), _BADGES[state], findings)
+        rows[case["row"]] = Row(cells, tags)
+    columns = [Column("Case", "name"), Column("Result", "short"), Column("Findings")]
+    if shown:
+        columns[1:] = [Column("Result"), *(Column(label, "content") for label in ("Input", "Expected", "Output"))]
+    counts = [(state, f"{totals[state]:,} {state}") for state in _BADGES if totals[state]]
+    filters = [Filter("Result", [(state, _BADGES[state].word) for state, _ in counts])]
+    if len(run.metrics) > 1:
+        filters.append(
+            Filter("Went wrong on", [(f"m{at}", metric.name) for at, metric in enumerate(run.metrics[:200])])
+        )
+    whole = Table("Cases", columns, [rows[row] for row in states])
+    rest = f"`oloproof inspect {short(entry.stored.id)}` reaches every case."
+    lead = Paragraph(joined((Badge(_BADGES[state].tone, words) for state, words in counts), " "))
+    parts = listings(path_of(entry.stored, "cases"), whole, run.table.cases, room, filters, rest)
+    return [lead, *content_note(content, shown)], parts
+
+
+def _findings(scores: Sequence[Score], metrics: Sequence[Metric]) -> Inline:
+    """What went wrong, and then every score that is not simply a pass."""
+    pairs = sorted(zip(scores, metrics, strict=True), key=lambda pair: not went_wrong(*pair))
+    lines: list[Inline] = [
+        (code(metric.name), " ", prose(sentences.score(score, metric)))
+        for score, metric in pairs
+        if metric.kind == "mean" or isinstance(score, str) or went_wrong(score, metric)
+    ]
+    if len(lines) > 1 and len(set(scores)) == 1 and isinstance(scores[0], str):
+        return prose(f"Every metric is {sentences.score(scores[0], metrics[0])}")
+    if len(lines) > _MOST_FINDINGS:
+        lines[_MOST_FINDINGS:] = [muted(f"and {len(lines) - _MOST_FINDINGS} more")]
+    return Lines(tuple(lines)) if lines else ""
+
+
+def _content_columns(run: Run) -> list[str]:
+    notes = [note_column(metric.name) for metric in run.metrics]
+    images = [name for name in run.table.columns if name.startswith("image@")]
+    names = ["input", "expected", "metadata", "output", "error", *notes[:_MOST_FINDINGS], *images[:1]]
+    return [name for name in names if name in run.table.columns]
+
+
+def _content_cells(case: dict[str, Any], state: str, findings: Inline) -> tuple[Inline, ...]:
+    notes = [
+        field_lines([(name.removeprefix("note:"), spelled(note["message"] if isinstance(note, dict) else note, 300))])
+        for name, note in case.items()
+        if note and name.startswith("note:")
+    ]
+    pictures = [
+        Picture(image["original"], "The case's image") for name, image in case.items() if image and name[:6] == "image@"
+    ]
+    metadata = [shown_value(case["metadata"])] if case.get("metadata") else []
+    return (
+        (clip(case["id"]), *metadata),
+        (_BADGES[state], findings, *notes),
+        (*pictures, shown_value(case["input"])),
+        shown_value(case["expected"]),
+        shown_answer(case["output"], case["error"]),
+    )

@@ -1,0 +1,108 @@
+"""A store's records, sorted into projects and tied to one another."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from oloproof_schema.evidence.comparison import Comparison
+from oloproof_schema.evidence.drift import DriftCheck
+from oloproof_schema.evidence.leakage import LeakageCheck
+from oloproof_schema.evidence.record import Evidence, Stored
+from oloproof_schema.evidence.run import Gating, Run
+from oloproof_schema.evidence.seeds import Recipe
+from oloproof_schema.evidence.verdict import LeakageStatus, Verdict
+
+
+@dataclass
+class RunEntry:
+    stored: Stored[Run]
+    verdict: Verdict
+    gating: Stored[Gating] | None = None
+    previous: "RunEntry | None" = None
+    later_leakage: LeakageStatus | None = None
+    """What the checks recorded since the verdict found."""
+    recipe: Stored[Recipe] | None = None
+    comparisons: list[Stored[Comparison]] = field(default_factory=list)
+    """Those in which it is the candidate."""
+
+    @property
+    def run(self) -> Run:
+        return self.stored.record
+
+    @property
+    def decided_at(self) -> str:
+        return (self.gating or self.stored).record.created_at
+
+    @property
+    def system(self) -> str:
+        return " ".join(filter(None, (self.run.system.name[:100], (self.run.system.version or "")[:100])))
+
+
+@dataclass
+class Project:
+    """Every list is oldest first."""
+
+    name: str
+    runs: list[RunEntry] = field(default_factory=list)
+    """Without those that `seeds` made."""
+    recipes: list[Stored[Recipe]] = field(default_factory=list)
+    drift: list[Stored[DriftCheck]] = field(default_factory=list)
+
+
+class Catalogue:
+    def __init__(self, evidence: Evidence, interrupted_at: str = "") -> None:
+        """`interrupted_at` is when the newest unfinished run began."""
+        self.interrupted_at = interrupted_at
+        self.comparisons = evidence.records(Comparison)
+        self.recipes = evidence.records(Recipe)
+        self.drift = evidence.records(DriftCheck)
+        self.leakage = evidence.records(LeakageCheck)
+        self.runs = {stored.id: RunEntry(stored, stored.record.verdict) for stored in evidence.records(Run)}
+        for gating in evidence.records(Gating):
+            if entry := self.runs.get(gating.record.run_id):
+                entry.verdict, entry.gating = gating.record.verdict, gating
+        for comparison in self.comparisons:
+            if entry := self.runs.get(comparison.record.candidate):
+                entry.comparisons.append(comparison)
+        self._add_later_leakage()
+        self.projects = self._projects()
+
+    def _add_later_leakage(self) -> None:
+        # The latest record for each training file counts.
+        latest = defaultdict[str, dict[str, tuple[Stored[LeakageCheck], list[str]]]](dict)
+        for check in self.leakage:
+            for file in check.record.files:
+                latest[check.record.suite][file.path] = check, [*file.leaked, *file.near]
+        for entry in self.runs.values():
+            later = {
+                path: (check.id, ids)
+                for path, (check, ids) in latest[entry.run.fingerprints.suite].items()
+                if check.record.created_at > entry.decided_at and check.id not in entry.verdict.leakage.checks
+            }
+            if found := {path: result for path, result in later.items() if result[1]} or later:
+                leaked = len({case_id for _, ids in found.values() for case_id in ids})
+                entry.later_leakage = LeakageStatus(
+                    status="leaked" if leaked else "clean",
+                    leaked=leaked,
+                    training=sorted(found),
+                    checks=sorted({check for check, _ in found.values()}),
+                )
+
+    def _projects(self) -> list[Project]:
+        projects: dict[str, Project] = {}
+
+        def named(name: str) -> Project:
+            return projects.setdefault(name, Project(name))
+
+        for entry in self.runs.values():
+            if entry.run.checkpoint is None:
+                history = named(entry.run.project).runs
+                entry.previous = history[-1] if history else None
+                history.append(entry)
+        for recipe in self.recipes:
+            members = [self.runs[c.run_id] for c in recipe.record.checkpoints if c.run_id in self.runs]
+            for entry in members:
+                entry.recipe = recipe
+            named(members[0].run.project if members else recipe.record.recipe).recipes.append(recipe)
+        for check in self.drift:
+            named(check.record.project).drift.append(check)
+        return [projects[name] for name in sorted(projects)]

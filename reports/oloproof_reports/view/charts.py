@@ -1,0 +1,209 @@
+"""The geometry of charts: scales, gauges, curves and the plan's graph."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from math import ceil, floor, log10
+
+from oloproof_reports import sentences
+from oloproof_reports.view.blocks import Bar, Box, Chart, Gauge, Graph, Point, Tick, Tone
+from oloproof_schema.evidence.verdict import Decision, Measurement
+from oloproof_schema.plans.base import Step
+from oloproof_schema.plans.run import Metric
+
+_MOST_MARKS = 60
+_COUNT = Metric(name="failures", evaluator="", kind="mean", low=0, high=1e15)
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+    marks: list[float]
+
+    @classmethod
+    def around(cls, values: Iterable[float], bounds: tuple[float, float], least_step: float = 0) -> "Scale":
+        """Round ends and about four steps, with a margin where `bounds` leave room for one."""
+        ordered = sorted(values) or list(bounds)
+        margin = (ordered[-1] - ordered[0]) * 0.08 or min(bounds[1] - bounds[0], max(abs(ordered[0]), 1)) * 0.05
+        low = min(ordered[0], max(ordered[0] - margin, bounds[0]))
+        high = max(ordered[-1], min(ordered[-1] + margin, bounds[1]))
+        rough = max((high - low) / 4, least_step, abs(high) * 1e-9) or 1
+        unit = 10.0 ** floor(log10(rough))
+        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough * 0.999)
+        first = floor(low / step + 1e-9)
+        marks = [count * step for count in range(first, max(ceil(high / step - 1e-9), first + 1) + 1)]
+        return cls(marks[0], marks[-1], marks)
+
+    def at(self, value: float) -> float:
+        return round(min(max((value - self.low) / (self.high - self.low), 0), 1) * 100, 2)
+
+    def down(self, value: float) -> float:
+        return round(100 - self.at(value), 2)
+
+    def bar(self, measured: Measurement, mark: float | None = None) -> Bar:
+        estimate, marked = (None if value is None else self.at(value) for value in (measured.estimate, mark))
+        return Bar(self.at(measured.interval.lower), self.at(measured.interval.upper), estimate, marked)
+
+
+def scale_for(measurements: Iterable[Measurement], metric: Metric, also: Iterable[float | None] = ()) -> Scale:
+    values = [value for m in measurements for value in (m.interval.lower, m.interval.upper, m.estimate)]
+    return Scale.around((value for value in (*values, *also) if value is not None), (metric.low, metric.high))
+
+
+def gauge(decision: Decision, metric: Metric) -> Gauge:
+    difference = sentences.is_comparison(decision)
+    least, most = decision.min, decision.max
+    if decision.max_failures is not None:
+        # Missing cases stretch the count as they do an interval.
+        metric, most, failures = _COUNT, decision.max_failures, decision.failures or 0
+        worst = failures + decision.cases.missing
+        scale = Scale.around([0, worst, most + 1, 3], (0, _COUNT.high), least_step=1)
+        bar = Bar(scale.at(failures), scale.at(worst), scale.at(failures))
+    else:
+        width = metric.high - metric.low
+        values = (decision.interval.lower, decision.interval.upper, decision.estimate, least, most)
+        bounds = (-width, width) if difference else (metric.low, metric.high)
+        scale = Scale.around([value for value in values if value is not None] + [0] * difference, bounds)
+        bar = scale.bar(decision)
+
+    def label(value: float) -> str:
+        return sentences.threshold(value, metric, difference)
+
+    signs = "><" if decision.kind == "superiority" else "≥≤"
+    ends = [(sign, end) for sign, end in zip(signs, (least, most), strict=True) if end is not None]
+    thresholds = [Tick(scale.at(end), "") for _, end in ends]
+    if ends:
+        words = f"within ±{label(ends[1][1]).lstrip('+')}" if len(ends) == 2 else f"{ends[0][0]} {label(ends[0][1])}"
+        thresholds[0] = Tick(thresholds[0].at, f"needs {words}")
+    return Gauge(
+        bar,
+        allowed=(0 if least is None else scale.at(least), 100 if most is None else scale.at(most)),
+        thresholds=thresholds,
+        ticks=[Tick(scale.at(mark), label(mark).removesuffix(" points")) for mark in scale.marks],
+    )
+
+
+@dataclass
+class Reading:
+    """One point of a chart, in its metric's units."""
+
+    x_label: str
+    label: str
+    value: float | None
+    band: tuple[float, float] | None = None
+    threshold: float | None = None
+    tone: Tone = "neutral"
+    after_break: bool = False
+    outage: bool = False
+
+
+def reading(measured: Measurement, metric: Metric, x_label: str, name: str) -> Reading:
+    label = f"{name}: {sentences.number(measured.estimate, metric)} ({sentences.interval(measured, metric)})"
+    band = None if measured.estimate is None else (measured.interval.lower, measured.interval.upper)
+    return Reading(x_label, label, measured.estimate, band)
+
+
+def chart(
+    title: str,
+    value: str,
+    note: str,
+    readings: Sequence[Reading],
+    metric: Metric,
+    xs: Sequence[float] | None = None,
+    whole_range: bool = False,
+) -> Chart:
+    """Readings are evenly spaced, unless `xs` gives their places."""
+    values = [v for r in readings for v in (r.value, r.threshold, *(r.band or ())) if v is not None]
+    scale = Scale.around(values + [metric.low, metric.high] * whole_range, (metric.low, metric.high))
+    places = _places(xs or range(len(readings)))
+    points = [
+        Point(
+            x,
+            None if reading.value is None else scale.down(reading.value),
+            reading.band and (scale.down(reading.band[1]), scale.down(reading.band[0])),
+            "gap" if reading.outage else reading.tone,
+            reading.label,
+        )
+        for x, reading in zip(places, readings, strict=True)
+    ]
+    stretches = [list(group) for measured, group in groupby(points, lambda point: point.y is not None) if measured]
+    edges = [0, *(round((left + right) / 2, 2) for left, right in pairwise(places)), 100]
+    return Chart(
+        title,
+        value,
+        note,
+        _sparkline(points),
+        points=_marked(points),
+        band="".join(_band(stretch) for stretch in stretches if all(point.band for point in stretch)),
+        line="".join("M" + "L".join(f"{point.x} {point.y}" for point in stretch) for stretch in stretches),
+        threshold=_steps([reading.threshold for reading in readings], edges, scale),
+        lone=any(len(stretch) == 1 for stretch in stretches),
+        breaks=[edge for edge, reading in zip(edges, readings, strict=False) if reading.after_break][-_MOST_MARKS:],
+        x_ticks=_x_ticks(places, readings, every=xs is not None),
+        y_ticks=[Tick(scale.down(mark), sentences.threshold(mark, metric)) for mark in scale.marks],
+    )
+
+
+def _sparkline(points: list[Point]) -> str:
+    return "".join("·" if point.y is None else "█▇▆▅▄▃▂▁"[min(int(point.y * 0.08), 7)] for point in points[-24:])
+
+
+def _places(xs: Sequence[float]) -> list[float]:
+    low, high = min(xs), max(xs)
+    return [round(4 + 92 * (x - low) / (high - low), 2) if high > low else 50 for x in xs]
+
+
+def _marked(points: list[Point]) -> list[Point]:
+    """On a crowded line, only the last point and those that stand out get a mark."""
+    if len(points) <= _MOST_MARKS:
+        return points
+    notable = [point for point in points[:-1] if point.y is None or point.tone not in ("good", "neutral")]
+    return [*notable[-_MOST_MARKS:], points[-1]]
+
+
+def _band(points: list[Point]) -> str:
+    sides = [(point.x, point.band) for point in points if point.band]
+    corners = [*(f"{x} {top}" for x, (top, _) in sides), *(f"{x} {bottom}" for x, (_, bottom) in reversed(sides))]
+    return f"M{'L'.join(corners)}Z"
+
+
+def _steps(thresholds: Sequence[float | None], edges: Sequence[float], scale: Scale) -> str:
+    path, start = "", 0
+    for threshold, same in groupby(thresholds):
+        end = start + len(list(same))
+        path += "" if threshold is None else f"M{edges[start]} {scale.down(threshold)}H{edges[end]}"
+        start = end
+    return path
+
+
+def _x_ticks(places: Sequence[float], readings: Sequence[Reading], every: bool) -> list[Tick]:
+    ticks: list[Tick] = []
+    for place, reading in zip(places, readings, strict=True):
+        if not ticks or (place - ticks[-1].at >= 12 if every else place == places[-1]):
+            ticks.append(Tick(place, reading.x_label))
+    return ticks
+
+
+def graph(steps: Sequence[Step]) -> Graph:
+    """Steps in columns by depth. An edge that another path implies is left out."""
+    index = {step.id: number for number, step in enumerate(steps)}
+    depths: list[int] = []
+    ancestors: list[set[int]] = []
+    edges: list[tuple[int, int]] = []
+    for number, step in enumerate(steps):
+        needs = {index[name] for name in step.needs if index.get(name, number) < number}
+        implied = {ancestor for need in needs for ancestor in ancestors[need]}
+        depths.append(max((depths[need] + 1 for need in needs), default=0))
+        ancestors.append(needs | implied)
+        edges += [(need, number) for need in sorted(needs - implied)]
+    rows = Counter[int]()
+    boxes = []
+    for number, (step, depth) in enumerate(zip(steps, depths, strict=True)):
+        boxes.append(Box(step.id, step.kind, depth, rows[depth]))
+        # A long edge keeps its row free in the columns that it crosses.
+        reach = max((depths[end] for start, end in edges if start == number), default=depth + 1)
+        for column in range(depth, reach):
+            rows[column] = max(rows[column], int(boxes[-1].row)) + 1
+    return Graph(boxes, edges)

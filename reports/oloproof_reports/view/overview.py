@@ -1,0 +1,150 @@
+"""Can we ship? The newest evidence of every kind, weighed together, and then its history."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from oloproof_reports import sentences
+from oloproof_reports.view.blocks import Badge, Banner, Block, Check, Checks, Inline, Link, Paragraph, Span, Tone
+from oloproof_reports.view.catalogue import Catalogue, Project, RunEntry
+from oloproof_reports.view.comparison import comparison_banner
+from oloproof_reports.view.drift import drift_badge, drift_banner, timeline_blocks
+from oloproof_reports.view.history import run_table, trend_blocks
+from oloproof_reports.view.leakage import check_status, leakage_banner
+from oloproof_reports.view.run import run_banner
+from oloproof_reports.view.seeds import recipe_banner
+from oloproof_reports.view.verdict import rule_blocks
+from oloproof_reports.view.words import (
+    clip,
+    described,
+    leakage_badge,
+    link_to,
+    muted,
+    path_of,
+    prose,
+    section,
+    short,
+    state_badge,
+    verdict_badge,
+    when,
+)
+from oloproof_schema.evidence.record import Record, Stored
+
+_WORST_FIRST: tuple[Tone, ...] = ("bad", "review", "unsure", "good", "neutral")
+_ANSWERS: dict[Tone, str] = {
+    "bad": "Do not ship",
+    "review": "Review before shipping",
+    "unsure": "Not enough evidence to ship",
+    "good": "Ready to ship",
+}
+_RECENT_RUNS = 8
+_MOST_RECIPES = 10
+
+
+@dataclass
+class Signal:
+    """The newest evidence of one kind."""
+
+    check: Check
+    banner: Banner
+
+
+def _signal(name: str, badge: Badge, banner: Banner, stored: Stored[Record]) -> Signal:
+    text = (banner.lead, " ", muted(stored.record.created_at[:10]))
+    return Signal(Check(name, badge, text, path_of(stored)), banner)
+
+
+def _gate_signals(entry: RunEntry, catalogue: Catalogue) -> list[Signal]:
+    signals = [_signal("Release gate", verdict_badge(entry.verdict), run_banner(entry), entry.stored)]
+    if catalogue.interrupted_at > entry.run.created_at:
+        lead = sentences.why(["run_not_finished"])
+        banner = Banner("unsure", "", lead, steps=[prose("Finish it with `oloproof run --resume`.")])
+        signals.append(Signal(Check("Newest run", Badge("unsure", "UNFINISHED"), lead, None), banner))
+    own = entry.verdict.leakage
+    leakage = own if own.status == "leaked" else entry.later_leakage or own
+    text = clip(sentences.leakage(leakage), 500)
+    path = f"leakage/{short(leakage.checks[0])}/index" if leakage.checks else None
+    # The gate's banner already weighs this suite's leakage.
+    signals.append(Signal(Check("Leakage", leakage_badge(leakage), text, path), Banner("neutral", "", text)))
+    if catalogue.leakage and (newest := catalogue.leakage[-1]).record.created_at > entry.decided_at:
+        status = check_status(newest)
+        if status.leaked and all(e.run.fingerprints.suite != newest.record.suite for e in catalogue.runs.values()):
+            signals.append(_signal("Leakage, another suite", leakage_badge(status), leakage_banner(status), newest))
+    for stored in entry.comparisons[-1:]:
+        banner, badge = comparison_banner(stored), verdict_badge(stored.record.verdict)
+        if stored.record.verdict.reasons == ["no_comparison_rule"]:
+            banner, badge = replace(banner, tone="neutral"), Badge("neutral", "NO RULE")
+        signals.append(_signal("Comparison", badge, banner, stored))
+    return signals
+
+
+def signals_of(project: Project, catalogue: Catalogue) -> list[Signal]:
+    signals = _gate_signals(project.runs[-1], catalogue) if project.runs else []
+    newest = {stored.record.recipe: stored for stored in project.recipes}
+    recipes = sorted(newest.values(), key=lambda stored: stored.record.decision.state == "PASS")[:_MOST_RECIPES]
+    for stored in recipes:
+        name = f"Seeds of {clip(stored.record.recipe)}" if len(newest) > 1 else "Seeds"
+        signals.append(_signal(name, state_badge(stored.record.decision.state), recipe_banner(stored), stored))
+    for check in project.drift[-1:]:
+        signals.append(_signal("Drift", drift_badge(check.record.outcome), drift_banner(check), check))
+    return signals
+
+
+def worst(tones: Sequence[Tone]) -> Tone:
+    return min(tones, key=_WORST_FIRST.index, default="neutral")
+
+
+def answer(project: Project, signals: Sequence[Signal]) -> Banner:
+    """The first signal's banner, with whatever the others hold against it."""
+    first, against = signals[0].banner, [s for s in signals[1:] if s.banner.tone not in ("good", "neutral")]
+    tone = worst([signal.banner.tone for signal in signals])
+    reasons = [*first.reasons, *((Span("strong", s.check.name), ": ", s.banner.lead) for s in against)]
+    steps = [*first.steps, *(step for signal in against for step in signal.banner.steps[:1])]
+    if not project.runs:
+        title = against[0].banner.title if first.tone == "good" and against else first.title
+        return Banner(tone, title, first.lead, reasons, steps)
+    title, lead, verdict = _ANSWERS[tone], first.lead, project.runs[-1].verdict
+    if not verdict.exit_code and (against or first.tone == "bad"):
+        lead = "The newest run clears the gate, but other evidence stands against it."
+    elif verdict.release_action == "WARN":
+        title = "Can ship, with warnings"
+    return Banner(tone, title, lead, reasons, steps)
+
+
+def project_subtitle(project: Project) -> list[Inline]:
+    if not project.runs:
+        newest = max(stored.record.created_at for stored in [*project.recipes, *project.drift])
+        return [f"Last checked {when(newest)}"]
+    latest = project.runs[-1]
+    return [("As of run ", link_to(latest.stored)), latest.system, when(latest.run.created_at)]
+
+
+def project_blocks(project: Project, signals: Sequence[Signal]) -> list[Block]:
+    blocks: list[Block] = [answer(project, signals), Checks([signal.check for signal in signals])]
+    if project.runs:
+        latest, recent = project.runs[-1], project.runs[-_RECENT_RUNS:]
+        every = [Paragraph(Link("All runs", "runs/index"))] if len(recent) < len(project.runs) else []
+        blocks += [
+            *described(latest.run.description),
+            *section("Rules", rule_blocks(latest.verdict, latest.run.metrics)),
+            *section("Metrics over time", trend_blocks(project.runs)),
+            *section("Recent runs", [run_table(recent), *every]),
+        ]
+    elif project.drift:
+        blocks += [*described(project.drift[-1].record.description), *section("Probes", timeline_blocks(project.drift))]
+    return blocks
+
+
+def joint_answer(answers: Sequence[Banner]) -> Banner:
+    """For a store of several projects."""
+    troubled = sum(banner.tone != "good" for banner in answers)
+    title = f"{troubled} of {len(answers)} projects need{'s' * (troubled == 1)} attention"
+    tone = worst([banner.tone for banner in answers])
+    return Banner(tone, title if troubled else "Every project is in order", "Each is judged by its newest evidence.")
+
+
+def project_checks(answers: Sequence[tuple[str, str, Banner]]) -> Checks:
+    """From each project's name, path and answer."""
+    ordered = sorted(answers, key=lambda answered: _WORST_FIRST.index(answered[2].tone))
+    return Checks([Check(clip(name), Badge(b.tone, b.title), b.lead, path) for name, path, b in ordered])

@@ -1,0 +1,152 @@
+"""How predictions hold up under transforms: rates, curves, standing, and the pairs that flipped."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+from oloproof_reports.cases import read_rows
+from oloproof_reports.view import charts
+from oloproof_reports.view.blocks import Block, Chart, Charts, Column, Heading, Inline, Pair, Pairs, Paragraph, Picture
+from oloproof_reports.view.catalogue import RunEntry
+from oloproof_reports.view.content import (
+    content_note,
+    field_lines,
+    fields,
+    may_show,
+    shown_answer,
+    shown_value,
+    spelled,
+)
+from oloproof_reports.view.diffs import marked_sides
+from oloproof_reports.view.tables import table, weight
+from oloproof_reports.view.verdict import (
+    COUNT_COLUMNS,
+    count_cells,
+    estimate_cells,
+    estimate_columns,
+    interval_name,
+    standing_badge,
+    standing_text,
+)
+from oloproof_reports.view.words import clip, code, described, muted, some_ids
+from oloproof_schema.evidence.record import Evidence
+from oloproof_schema.evidence.run import Run
+from oloproof_schema.evidence.table import copy_column, score_column
+from oloproof_schema.evidence.verdict import Measurement
+from oloproof_schema.plans.run import Metric, RunPlan
+from oloproof_schema.wording import counted
+
+_MOST_RELATIONS = 12
+_MOST_IDS = 20
+_PAIRS_BYTES = 25_000
+
+
+def robustness_blocks(
+    evidence: Evidence, entry: RunEntry, plan: RunPlan, content: bool, most_pairs: int
+) -> list[Block]:
+    """A table of every relation, and then a section for each."""
+    run, verdict = entry.run, entry.verdict
+    measured = {measurement.metric: measurement for measurement in verdict.metrics}
+    metrics = [metric for metric in run.metrics if metric.copies and metric.name in measured]
+    if not metrics:
+        return []
+    relations: defaultdict[str, list[Metric]] = defaultdict(list)
+    for metric in metrics:
+        relations[metric.curve or metric.name].append(metric)
+    standings = {standing.metric: standing for standing in verdict.standings}
+    rows = [
+        (
+            code(metric.name),
+            standing_badge(standings[metric.name]) if metric.name in standings else "",
+            *estimate_cells(measured[metric.name], metric),
+            *count_cells(measured[metric.name]),
+        )
+        for metric in metrics
+    ]
+    columns = [Column("Metric", "name"), Column("Transform", "short"), *estimate_columns(verdict.confidence_level)]
+    shown = may_show(evidence, run, content)
+    blocks: list[Block] = [
+        Paragraph(
+            "Each case got a perturbed copy, and the two answers were compared. "
+            "A pair whose copy equals its original is excluded."
+        ),
+        *table("Relations", [*columns, *COUNT_COLUMNS], rows),
+        *content_note(content, shown, "The pairs' inputs, outputs and images"),
+    ]
+    for name, sizes in islice(relations.items(), _MOST_RELATIONS):
+        step = plan.transforms.get(sizes[0].copies.name) if sizes[0].copies else None
+        blocks += [Heading(name), *described(step.description if step else None, 2000)]
+        if len(sizes) > 1:
+            key = [("band", interval_name(verdict.confidence_level))]
+            blocks.append(Charts([_curve(sizes, measured)], key))
+        grounds = {(standing_badge(s), standing_text(s)): m for m in sizes if (s := standings.get(m.name))}
+        for (badge, text), metric in islice(grounds.items(), 20):
+            blocks.append(Paragraph((badge, " ", *((code(metric.name), ": ") if len(grounds) > 1 else ()), text)))
+        blocks += _flips(evidence, run, sizes, measured, most_pairs if shown else 0)
+    if len(relations) > _MOST_RELATIONS:
+        blocks.append(
+            Paragraph(f"Only the first {_MOST_RELATIONS} of {len(relations)} relations have a section.", True)
+        )
+    return blocks
+
+
+def _size(metric: Metric) -> float:
+    return (metric.copies.size if metric.copies else None) or 0
+
+
+def _curve(sizes: Sequence[Metric], measured: dict[str, Measurement]) -> Chart:
+    ordered = sorted(sizes, key=_size)
+    readings = [
+        charts.reading(measured[metric.name], metric, f"{_size(metric):g}", f"Size {_size(metric):g}")
+        for metric in ordered
+    ]
+    title = "Flip rate by size" if sizes[0].lower_is_better else "Share that held, by size"
+    return charts.chart(title, "", "", readings, sizes[0], [_size(metric) for metric in ordered])
+
+
+def _flips(
+    evidence: Evidence, run: Run, sizes: Sequence[Metric], measured: dict[str, Measurement], most_pairs: int
+) -> list[Block]:
+    """At the smallest size that flipped any: the least change that mattered."""
+    metric = min((metric for metric in sizes if measured[metric.name].failures), key=_size, default=None)
+    if metric is None or metric.copies is None:
+        observed = any(measured[metric.name].cases.observed for metric in sizes)
+        return [Paragraph("No pair flipped." if observed else "No pair was observed.")]
+    total = measured[metric.name].failures or 0
+    scores = (score for chunk in evidence.chunks(run.table, score_column(metric.name)) for score in chunk)
+    flipped = (row for row, score in enumerate(scores) if score == metric.lower_is_better)
+    rows = list(islice(flipped, most_pairs or _MOST_IDS))
+    lead = f"{counted(total, 'pair')} flipped" + (f" at size {_size(metric):g}" if len(sizes) > 1 else "")
+    if not most_pairs:
+        ids = [case["id"] for case in read_rows(evidence, run.table, rows, ["id"])]
+        return [Paragraph((f"{lead}: ", some_ids(ids, total), "."))]
+    originals = ["input", "output", "error"]
+    copies = [copy_column(name, metric.copies.name) for name in (*originals, "image")]
+    columns = ["id", *originals, *(name for name in copies if name in run.table.columns)]
+    pairs, used = [], 0
+    for case in read_rows(evidence, run.table, rows, columns):
+        if used < _PAIRS_BYTES:
+            pairs.append(_pair(case, *(case.get(name) for name in copies)))
+            used += weight(pairs[-1])
+    rest = f" These are the first {len(pairs)}." if len(pairs) < total else ""
+    return [Paragraph(f"{lead}.{rest}"), Pairs(pairs)]
+
+
+def _pair(case: dict[str, Any], copy: Any, output: Any, error: Any, image: dict[str, str] | None) -> Pair:
+    inputs: Sequence[Inline] = _differences(case["input"], copy)
+    if image:
+        inputs = Picture(image["original"], "The original image"), Picture(image["copy"], "The perturbed image")
+    answers = shown_answer(case["output"], case["error"]), shown_answer(output, error)
+    sides = zip(("Original", "Perturbed"), inputs, answers, strict=True)
+    return Pair(code(case["id"]), [(label, [given, answer]) for label, given, answer in sides])
+
+
+def _differences(original: Any, copy: Any) -> Sequence[Inline]:
+    """Only the fields that the transform changed."""
+    before = dict(fields(original))
+    changed = [(path, before.get(path), value) for path, value in fields(copy) if before.get(path) != value]
+    if not changed:
+        return shown_value(original), muted("the same")
+    texts = [(path, marked_sides(spelled(old), spelled(new))) for path, old, new in changed[:6]]
+    return [field_lines([(path, sides[side]) for path, sides in texts], len(changed) - len(texts)) for side in (0, 1)]

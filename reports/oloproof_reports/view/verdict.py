@@ -1,0 +1,141 @@
+"""A verdict: its banner, its rules and its metrics."""
+
+from collections.abc import Sequence
+
+from oloproof_reports import sentences
+from oloproof_reports.view import charts
+from oloproof_reports.view.blocks import Badge, Banner, Block, Column, Inline, Lines, Paragraph, Rule, Rules, Span, Tone
+from oloproof_reports.view.tables import table
+from oloproof_reports.view.words import clip, code, metric_named, muted, prose, state_badge, verdict_badge
+from oloproof_schema.evidence.verdict import Decision, Measurement, Standing, Verdict
+from oloproof_schema.plans.run import Metric
+from oloproof_schema.wording import counted
+
+_TITLES = {"ALLOW": "Release allowed", "WARN": "Release allowed, with warnings", "BLOCK": "Release blocked"}
+_SEVERITY = ("FAIL", "MANUAL_REVIEW", "INSUFFICIENT_EVIDENCE", "PASS")
+_STANDING_TONES: dict[str, Tone] = {"verified": "good", "refuted": "bad", "unchecked": "unsure"}
+_MOST_REASONS = 4
+_MOST_RULES = 100
+COUNT_COLUMNS = [Column("Observed", "number"), Column("Missing", "number"), Column("Excluded", "number")]
+
+
+def interval_name(confidence: float) -> str:
+    return f"{confidence * 100:g}% interval"
+
+
+def worst_first(decisions: Sequence[Decision]) -> list[Decision]:
+    return sorted(decisions, key=lambda decision: _SEVERITY.index(decision.state))
+
+
+def verdict_banner(verdict: Verdict, metrics: Sequence[Metric], on_failure: Inline) -> Banner:
+    """`on_failure` is the next step when a rule failed."""
+    voids = sentences.voiding_reasons(verdict)
+    unpassed = [] if voids else [decision for decision in worst_first(verdict.decisions) if decision.state != "PASS"]
+    reasons: list[Inline] = [
+        (Span("strong", decision.rule_id), ": ", _why(decision, metrics, verdict.confidence_level))
+        for decision in unpassed[:_MOST_REASONS]
+    ]
+    if len(unpassed) > _MOST_REASONS:
+        reasons.append(f"And {counted(len(unpassed) - _MOST_REASONS, 'more rule')}.")
+    leaked = ["leakage_found"] if verdict.leakage.status == "leaked" else []
+    if leaked:
+        reasons.append(clip(sentences.leakage(verdict.leakage), 500))
+    steps = [on_failure] if any(decision.state == "FAIL" for decision in unpassed) else []
+    if advice := sentences.next_steps(voids or leaked):
+        steps.append(prose(advice))
+    steps += [
+        (Span("strong", decision.rule_id), ": ", prose(advice))
+        for decision in unpassed[:_MOST_REASONS]
+        if (advice := sentences.what_would_settle(decision))
+    ]
+    return Banner(
+        verdict_badge(verdict).tone,
+        _TITLES[verdict.release_action],
+        prose(sentences.headline(verdict)),
+        [*reasons, *map(prose, verdict.details[:10])],
+        steps,
+        f"{verdict.release_action}, exit {verdict.exit_code}",
+    )
+
+
+def _why(decision: Decision, metrics: Sequence[Metric], confidence: float) -> Inline:
+    """The numbers, unless something else kept the rule from deciding."""
+    if decision.state == "FAIL" or decision.reasons == ["interval_overlaps_threshold"]:
+        return clip(sentences.finding(decision, metric_named(decision.metric, metrics), confidence), 500)
+    return prose(sentences.why(decision.reasons))
+
+
+def rule_blocks(verdict: Verdict, metrics: Sequence[Metric]) -> list[Block]:
+    # What voids every rule is said once, in the banner.
+    explained = not sentences.voiding_reasons(verdict)
+    return rules(verdict.decisions, metrics, verdict.confidence_level, explained)
+
+
+def rules(decisions: Sequence[Decision], metrics: Sequence[Metric], confidence: float, explained: bool) -> list[Block]:
+    shown = [
+        _rule(decision, metric_named(decision.metric, metrics), confidence, explained)
+        for decision in worst_first(decisions)[:_MOST_RULES]
+    ]
+    blocks: list[Block] = [Rules(shown, interval_name(confidence))] if shown else []
+    if len(shown) < len(decisions):
+        blocks.append(Paragraph(f"These are the worst {len(shown)} of {len(decisions):,} rules.", muted=True))
+    return blocks
+
+
+def _rule(decision: Decision, metric: Metric, confidence: float, explained: bool) -> Rule:
+    difference = sentences.is_comparison(decision)
+    result = sentences.number(decision.estimate, metric, difference), sentences.interval(decision, metric, difference)
+    if decision.max_failures is not None:
+        result = counted(decision.failures or 0, "failure"), ""
+    notes = [sentences.why(decision.reasons), sentences.what_would_settle(decision)]
+    return Rule(
+        name=decision.rule_id,
+        badge=state_badge(decision.state),
+        description=decision.description and clip(decision.description, 600),
+        finding=clip(sentences.finding(decision, metric, confidence), 500),
+        tally=sentences.tally(decision, metric),
+        notes=[prose(note) for note in notes if note] if explained and decision.state != "PASS" else [],
+        gauge=charts.gauge(decision, metric),
+        columns=(clip(sentences.subject(decision)), *result, sentences.requirement(decision, metric)),
+    )
+
+
+def estimate_columns(confidence: float) -> list[Column]:
+    return [Column("Estimate", "number"), Column(interval_name(confidence), "number")]
+
+
+def estimate_cells(measured: Measurement, metric: Metric) -> tuple[Inline, Inline]:
+    return Span("strong", sentences.number(measured.estimate, metric)), sentences.interval(measured, metric)
+
+
+def count_cells(measured: Measurement) -> tuple[Inline, ...]:
+    cases = measured.cases
+    return tuple(f"{count:,}" if count else muted("0") for count in (cases.observed, cases.missing, cases.excluded))
+
+
+def metric_table(verdict: Verdict, metrics: Sequence[Metric]) -> list[Block]:
+    rows = []
+    for measured in verdict.metrics:
+        metric = metric_named(measured.metric, metrics)
+        about = metric.evaluator + (", lower is better" if metric.lower_is_better else "")
+        rows.append(
+            (Lines((code(metric.name), muted(about))), *estimate_cells(measured, metric), *count_cells(measured))
+        )
+    return table(
+        "Metrics", [Column("Metric", "name"), *estimate_columns(verdict.confidence_level), *COUNT_COLUMNS], rows
+    )
+
+
+def standing_badge(standing: Standing) -> Badge:
+    return Badge(_STANDING_TONES.get(standing.state, "neutral"), standing.state.upper())
+
+
+def standing_text(standing: Standing) -> str:
+    """Without the first word, which the badge says."""
+    text = sentences.standing(standing).partition(": ")[2]
+    return clip(text[:1].upper() + text[1:], 500)
+
+
+def standing_table(standings: Sequence[Standing]) -> list[Block]:
+    rows = [(code(standing.metric), standing_badge(standing), standing_text(standing)) for standing in standings]
+    return table("Standing", [Column("Metric", "name"), Column("Standing", "short"), Column("Grounds")], rows)
