@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from oloproof_runtime.drift.constraints import violations
-from oloproof_runtime.drift.permutation_test import DriftTest
 from oloproof_runtime.drift.sampling import Replies
+from oloproof_runtime.drift.significance import DriftTest
 from oloproof_runtime.drift.similarity import Measure, jaccard
 from oloproof_schema.baseline import Entry
 from oloproof_schema.evidence.drift import Outcome, ProbeResult, ProbeTexts

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from itertools import pairwise
 from unicodedata import normalize
 
@@ -50,7 +49,6 @@ def cosine_of(vectors: dict[str, Matrix]) -> Measure:
     return measure
 
 
-@lru_cache(maxsize=256)
 def _ngrams(text: str) -> frozenset[str]:
     # No token holds white space, so the start and end marks and the joints cannot be mistaken for one.
     parts = ["\t", *tokens(normalize("NFC", text)), "\n"]

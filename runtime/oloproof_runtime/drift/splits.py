@@ -27,18 +27,41 @@ class Pooled:
         self._kernel = ngram_kernel(texts)
         self.observed = float(self._distances(self._new[None])[0])
 
-    def _distances(self, splits: Matrix) -> Matrix:
+    def _gaps(self, splits: Matrix, among: slice = slice(None)) -> Matrix:
+        """Each answer's share of the fresh side, less its share of the baseline side."""
+        gaps: Matrix = splits / self._size - ((self._old + self._new)[among] - splits) / self._old.sum()
+        return gaps
+
+    def _distances(self, splits: Matrix, among: slice = slice(None)) -> Matrix:
         """The squared maximum mean discrepancy of each split."""
-        gaps = splits / self._size - (self._old + self._new - splits) / self._old.sum()
-        distances: Matrix = np.einsum("ij,ij->i", gaps @ self._kernel, gaps)
+        gaps = self._gaps(splits, among)
+        distances: Matrix = np.einsum("ij,ij->i", gaps @ self._kernel[among, among], gaps)
         return distances
 
-    def exact(self, most_splits: int) -> tuple[Matrix, Matrix] | None:
-        """Every split's distance and chance, unless there are too many."""
-        if _count_splits(self._counts, self._size) > most_splits:
-            return None
-        splits, chances = _all_splits(self._counts, self._size)
-        return self._distances(splits), chances
+    @property
+    def split_count(self) -> int:
+        return _count_splits(self._counts, self._size)
+
+    def exact(self) -> tuple[Matrix, Matrix]:
+        """Every split's distance and chance."""
+        splits, ways = _all_splits(self._counts, self._size)
+        return self._distances(splits), ways / ways.sum()
+
+    def exact_p_value(self) -> float:
+        """Covers millions of splits without listing them, as every pairing of a split of each half of the answers."""
+        middle = len(self._counts) // 2
+        first, last = slice(middle), slice(middle, None)
+        ways_as_far = 0.0
+        for size in range(max(self._size - sum(self._counts[last]), 0), min(self._size, sum(self._counts[first])) + 1):
+            left, left_ways = _all_splits(self._counts[first], size)
+            right, right_ways = _all_splits(self._counts[last], self._size - size)
+            cross = 2 * self._kernel[first, last] @ self._gaps(right, last).T
+            needed = self.observed - TIE - self._distances(right, last)
+            step = max(_CELLS_AT_ONCE // len(right), 1)
+            for rows in (slice(start, start + step) for start in range(0, len(left), step)):
+                distances = self._gaps(left[rows], first) @ cross + self._distances(left[rows], first)[:, None]
+                ways_as_far += left_ways[rows] @ (distances >= needed) @ right_ways
+        return float(ways_as_far / comb(sum(self._counts), self._size))
 
     def sampled(self, count: int, random: np.random.Generator) -> Matrix:
         step = max(_CELLS_AT_ONCE // len(self._counts), 1)
@@ -61,8 +84,9 @@ def _count_splits(counts: tuple[int, ...], size: int) -> int:
     return ways[size]
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=64)
 def _all_splits(counts: tuple[int, ...], size: int) -> tuple[Matrix, Matrix]:
+    """With the number of ways in which each can come about."""
     splits, ways, left = np.zeros((1, 0)), np.ones(1), sum(counts)
     for count in counts:
         left -= count
@@ -71,4 +95,4 @@ def _all_splits(counts: tuple[int, ...], size: int) -> tuple[Matrix, Matrix]:
         rows, taken = np.nonzero((totals <= size) & (totals + left >= size))
         splits = np.column_stack([splits[rows], taken])
         ways = ways[rows] * np.array([float(comb(count, choice)) for choice in range(len(choices))])[taken]
-    return splits, ways / ways.sum()
+    return splits, ways

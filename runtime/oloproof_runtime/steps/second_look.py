@@ -3,8 +3,8 @@
 from oloproof_runtime.context import Context
 from oloproof_runtime.drift.check import Check
 from oloproof_runtime.drift.constraints import violations
-from oloproof_runtime.drift.permutation_test import DriftTest
 from oloproof_runtime.drift.sampling import ask, drift_plan
+from oloproof_runtime.drift.significance import DriftTest
 from oloproof_schema.plans.drift import SecondLookStep
 
 

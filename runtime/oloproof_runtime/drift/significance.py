@@ -20,6 +20,8 @@ _MOST_EXACT_SPLITS = 10_000
 _SECOND_LOOK_BATCH = 5_000
 _SECOND_LOOK_HITS = 20
 """How many chance splits a second look would expect to match a result that is just significant."""
+_SPLITS_FOR_A_DRAW = 50
+"""How many splits can be covered exactly in the time of one random draw."""
 _NAMING_LEVEL = 0.05
 
 
@@ -35,7 +37,7 @@ class _Shift:
 
     def __init__(self, pooled: Pooled, draws: int, seed: int) -> None:
         self._pooled, self._draws, self._seed = pooled, draws, seed
-        self._exact = pooled.exact(_MOST_EXACT_SPLITS)
+        self._exact = pooled.exact() if pooled.split_count <= _MOST_EXACT_SPLITS else None
         distances, chances = self._exact or (np.append(self._by_chance(), pooled.observed), None)
         self._mean = float(np.average(distances, weights=chances))
         self._spread = float(np.sqrt(np.average((distances - self._mean) ** 2, weights=chances)))
@@ -97,10 +99,9 @@ class DriftTest:
 
 
 def _p_alone(pooled: Pooled, level: float) -> float:
-    """Stops drawing as soon as `level` is out of reach, which for an unchanged probe is almost at once."""
-    if exact := pooled.exact(_MOST_EXACT_SPLITS):
-        distances, chances = exact
-        return float(chances[distances >= pooled.observed - TIE].sum())
+    """Exact where that is quicker. Drawing stops once `level` is out of reach, which without a change is soon."""
+    if pooled.split_count <= _SPLITS_FOR_A_DRAW * _SECOND_LOOK_HITS / level:
+        return pooled.exact_p_value()
     random, hits, drawn = np.random.default_rng(0), 0, 0
     while hits < _SECOND_LOOK_HITS and drawn < _SECOND_LOOK_HITS / level:
         hits += int((pooled.sampled(_SECOND_LOOK_BATCH, random) >= pooled.observed - TIE).sum())
