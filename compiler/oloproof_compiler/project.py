@@ -1,7 +1,7 @@
 """Finds a project's spec files and compiles the ones that a command needs."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -15,21 +15,45 @@ from oloproof_schema.specs.policy import PolicySpec
 from oloproof_schema.specs.project import ProjectSpec
 
 Kind = Literal["run", "seeds", "drift"]
+KINDS: tuple[Kind, ...] = ("run", "seeds", "drift")
+CONFIG_NAME = "oloproof.yaml"
+_TELLING_KEYS: dict[str, Kind | Literal["policy"]] = {
+    "evaluators": "run",
+    "seeds": "seeds",
+    "probes": "drift",
+    "rules": "policy",
+}
 
 
 @dataclass(frozen=True)
 class Sources:
     """The spec files. Those left unset take their usual names, beside the config."""
 
-    config: Path = Path("oloproof.yaml")
+    config: Path = Path(CONFIG_NAME)
     policy: Path | None = None
     seeds: Path | None = None
     drift: Path | None = None
     overrides: Sequence[str] = ()
+    only: Kind | None = None
 
     @property
     def root(self) -> Path:
         return self.config.absolute().parent
+
+    def spec_path(self, kind: Kind) -> Path:
+        return {"run": self.config, "seeds": self.seeds, "drift": self.drift}[kind] or self.root / f"{kind}.yaml"
+
+    @property
+    def policy_path(self) -> Path:
+        return self.policy or self.root / "release.yaml"
+
+    @property
+    def recipe_policy_path(self) -> Path:
+        """`policy` is the recipe's only when no run is compiled beside it."""
+        if self.policy and self.only == "seeds":
+            return self.policy
+        usual = self.spec_path("seeds").with_name("recipe.yaml")
+        return usual if usual.exists() else self.root / "release.yaml"
 
 
 @dataclass
@@ -37,6 +61,7 @@ class Compilation:
     root: Path
     plans: dict[Kind, Plan] = field(default_factory=dict)
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    documents: dict[str, Document] = field(default_factory=dict)
 
     def checked(self) -> "Compilation":
         if any(problem.severity == "error" for problem in self.diagnostics):
@@ -50,28 +75,54 @@ class Compilation:
         return plan
 
 
-def compile_project(sources: Sources, kinds: Collection[Kind] | None = None) -> Compilation:
-    """Compiles the given kinds of plan, or else every kind whose spec is there."""
-    session = Session(sources.root)
-    seeds_path = sources.seeds or sources.root / "seeds.yaml"
-    drift_path = sources.drift or sources.root / "drift.yaml"
-    if kinds is None:
-        wanted: dict[Kind, bool] = {
-            "run": sources.config.exists() or not (sources.drift or drift_path.exists()),
-            "seeds": bool(sources.seeds) or seeds_path.exists(),
-            "drift": bool(sources.drift) or drift_path.exists(),
-        }
-        kinds = [kind for kind, is_wanted in wanted.items() if is_wanted]
-    plans: dict[Kind, Plan | None] = {}
-    if "run" in kinds:
-        plans["run"] = compile_run(session, *load_run_specs(session, sources, sources.policy))
-    if "seeds" in kinds:
-        plans["seeds"] = _compile_seeds(session.for_another_plan(), sources, seeds_path, "run" not in kinds)
-    if "drift" in kinds:
-        from oloproof_compiler.drift_plan import compile_drift
+def spec_kind(path: Path) -> Kind | Literal["policy"] | None:
+    """What a file is, by its top-level keys."""
+    document = Session(path.parent).load(path)
+    keys = document.root.children if document else {}
+    return next((kind for key, kind in _TELLING_KEYS.items() if key in keys), None)
 
-        plans["drift"] = compile_drift(session.for_another_plan(), drift_path)
-    return Compilation(sources.root, {kind: plan for kind, plan in plans.items() if plan}, session.diagnostics())
+
+def recognised(sources: Sources) -> Sources:
+    """Lets `config` name a seeds or a drift spec, which is then compiled alone."""
+    config = sources.config
+    kind = None if sources.only or config.name == CONFIG_NAME else spec_kind(config)
+    if kind == "seeds":
+        return replace(sources, config=config.with_name(CONFIG_NAME), seeds=config, only=kind)
+    if kind == "drift":
+        return replace(sources, config=config.with_name(CONFIG_NAME), drift=config, only=kind)
+    return sources
+
+
+def compile_project(sources: Sources, kinds: Collection[Kind] | None = None) -> Compilation:
+    """Compiles the given kinds of plan, or else every kind whose spec is there. One's errors stop no other."""
+    if kinds is None:
+        sources = recognised(sources)
+        kinds = _wanted(sources)
+    whole, plans = Session(sources.root), dict[Kind, Plan]()
+    for kind in (kind for kind in KINDS if kind in kinds):
+        session = Session(sources.root, documents=whole.documents)
+        plan: Plan | None
+        if kind == "run":
+            plan = compile_run(session, *load_run_specs(session, sources, sources.policy))
+        elif kind == "seeds":
+            plan = _compile_seeds(session, sources if "run" in kinds else replace(sources, only="seeds"))
+        else:
+            from oloproof_compiler.drift_plan import compile_drift
+
+            plan = compile_drift(session, sources.spec_path("drift"))
+        whole.problems += session.problems
+        if plan:
+            plans[kind] = plan
+    return Compilation(sources.root, plans, whole.diagnostics(), whole.documents)
+
+
+def _wanted(sources: Sources) -> list[Kind]:
+    if sources.only:
+        return [sources.only]
+    named = {"run": sources.config.name != CONFIG_NAME, "seeds": sources.seeds, "drift": sources.drift}
+    kinds = [kind for kind in KINDS if named[kind] or sources.spec_path(kind).exists()]
+    # Only drift needs no oloproof.yaml. Asking for `run` is what reports that it is missing.
+    return kinds if "drift" in kinds else ["run", *kinds]
 
 
 def load_run_specs(session: Session, sources: Sources, policy: Path | None) -> tuple[Document | None, Document | None]:
@@ -90,18 +141,17 @@ def load_run_specs(session: Session, sources: Sources, policy: Path | None) -> t
     return config, release
 
 
-def _compile_seeds(session: Session, sources: Sources, path: Path, policy_is_for_seeds: bool) -> Plan | None:
+def _compile_seeds(session: Session, sources: Sources) -> Plan | None:
     from oloproof_compiler.seeds_plan import compile_seeds
 
-    if not (document := session.load(path)):
+    if not (document := session.load(sources.spec_path("seeds"))):
         return None
-    usual = next((p for p in (path.with_name("recipe.yaml"), sources.root / "release.yaml") if p.exists()), None)
-    policy_path = (sources.policy if policy_is_for_seeds else None) or usual or sources.root / "release.yaml"
+    policy_path = sources.recipe_policy_path
     policy = session.load(policy_path, "name the recipe's policy with --policy")
     checkpoints = document.get("seeds", "checkpoints")
     config = release = None
     if isinstance(checkpoints, dict) and any(isinstance(value, dict) for value in checkpoints.values()):
-        release_path = None if policy_is_for_seeds else sources.policy
+        release_path = None if sources.only == "seeds" else sources.policy
         if release_path is None and not (sources.root / "release.yaml").exists():
             release_path = policy_path
         config, release = load_run_specs(session, sources, release_path)

@@ -1,47 +1,34 @@
-"""A plan, for review."""
+"""A plan, and its difference from the base's, for review."""
 
-from oloproof_reports import sentences
+from oloproof_reports import plan_sentences as words
 from oloproof_reports.terminal.text import Style, columns, inert
+from oloproof_reports.terminal.verdict import joined
 from oloproof_schema.plans.base import Plan
+from oloproof_schema.plans.diff import PlanDiff
 from oloproof_schema.plans.run import RunPlan
-from oloproof_schema.wording import counted
+
+_COLOURS = {"!": "red", "?": "yellow", "+": "green", "~": "blue"}
 
 
 def plan_text(plan: Plan, style: Style) -> str:
-    steps = [
-        [f"{index}.", step.id, step.summary + (f" (after {_needs(step.needs)})" if step.needs else "")]
-        for index, step in enumerate(plan.steps, 1)
-    ]
-    facts = [
-        ["Calls", f"{plan.calls.system:,} to the system, {plan.calls.judge:,} to judges"],
-        ["Hosts", ", ".join(plan.hosts) or "none"],
-        ["Secrets", ", ".join(plan.secrets) or "none"],
-    ]
     sections = [
-        [style(f"Plan {plan.digest[:12]}: {plan.kind} for {inert(plan.project)}", "bold")],
-        ["Steps", *columns(steps)],
+        [style(inert(words.plan_title(plan)), "bold")],
+        ["Steps", *columns(words.step_rows(plan))],
         ["Inputs", *columns([[item.path, item.digest[:12]] for item in plan.inputs])],
-        columns(facts, indent=""),
+        columns(words.fact_rows(plan), indent=""),
     ]
     if isinstance(plan, RunPlan):
-        sections.append(["Rules", *columns(rule_rows(plan))])
-    return "\n\n".join("\n".join(section) for section in sections)
+        rows = [row for name, *texts in words.rule_rows(plan) for row in zip((name, ""), texts, strict=True) if row[1]]
+        sections.append(["Rules", *columns(rows)])
+    return joined(sections)
 
 
-def _needs(needs: list[str]) -> str:
-    return ", ".join(needs) if len(needs) <= 3 else f"{needs[0]} and {len(needs) - 1} more"
-
-
-def rule_rows(plan: RunPlan) -> list[list[str]]:
-    """Each rule's id and terms, then what it can decide."""
-    metrics = {metric.name: metric for metric in plan.metrics}
-    outlooks = {outlook.rule_id: outlook for outlook in plan.decide.outlooks}
-    rows = []
-    for rule in plan.decide.policy.rules:
-        metric = metrics[rule.metric]
-        rows.append([rule.id, sentences.rule_terms(rule, metric)])
-        if outlook := outlooks.get(rule.id):
-            rows.append(["", sentences.outlook(outlook, metric)])
-    if plan.decide.policy.leakage == "required":
-        rows.append(["leakage", f"a clean check of these {counted(plan.suite.cases, 'case')} is required"])
-    return rows
+def diff_text(diff: PlanDiff, style: Style) -> str:
+    sections = [[style(inert(f"{words.diff_title(diff)}. {words.diff_headline(diff)}."), "bold")]]
+    for sign, title, changes in words.diff_sections(diff):
+        lines = [style(title, _COLOURS[sign])]
+        for change in changes:
+            place = style(f"  ({inert(words.change_place(change))})", "dim") if change.file else ""
+            lines.append(f"  {style(sign, _COLOURS[sign])} {inert(change.path)}: {inert(change.summary)}{place}")
+        sections.append(lines)
+    return joined([*sections, list(map(inert, diff.notes))])

@@ -1,0 +1,1 @@
+"""The difference in meaning between two compilations. A change weakens unless something here shows otherwise."""
