@@ -1,5 +1,6 @@
 """Writes new projects from the examples."""
 
+import re
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -34,15 +35,28 @@ def example_files(name: str) -> dict[str, bytes]:
     return {name: path.read_bytes() for name, path in files.items() if leftovers.isdisjoint(name.split("/"))}
 
 
-def write_project(folder: Path, files: dict[str, bytes]) -> None:
-    """Adds the editor schemas and ignore rules. It never replaces a file."""
+def write_project(folder: Path, files: dict[str, bytes]) -> str | None:
+    """Adds the editor schemas and ignore rules, and gives the name of the project's guide if it has one."""
     files = files | {f"schema/{name}": data for name, data in schema_files().items()}
-    if (folder / "README.md").exists() and "README.md" in files:
+    readme = folder / "README.md"
+    if "README.md" in files and readme.exists() and readme.read_bytes() != files["README.md"]:
         files["OLOPROOF.md"] = files.pop("README.md")
-    if clashes := [n for n, data in files.items() if (folder / n).exists() and (folder / n).read_bytes() != data]:
-        raise InputError(f"{listed(clashes)} would be overwritten", "start in another folder: `oloproof init DIR`")
-    for name, data in files.items():
-        write_whole(folder / name, data)
+    write_new(folder, files, "start in another folder: `oloproof init DIR`")
     ignore = folder / ".gitignore"
     if b".oloproof" not in (existing := ignore.read_bytes() if ignore.exists() else b""):
         write_whole(ignore, (existing.rstrip() + b"\n" + _IGNORED.encode()).lstrip())
+    return next((name for name in ("README.md", "OLOPROOF.md") if name in files), None)
+
+
+def write_new(folder: Path, files: dict[str, bytes], hint: str) -> None:
+    """Writes none of them if any would replace a file that differs."""
+    if clashes := [n for n, data in files.items() if (folder / n).exists() and (folder / n).read_bytes() != data]:
+        raise InputError(f"{listed(clashes)} would be overwritten", hint)
+    for name, data in files.items():
+        write_whole(folder / name, data)
+
+
+def first_command(guide: bytes) -> str | None:
+    """The first line of a guide's first shell block."""
+    found = re.search(r"^```sh\n(.+)", guide.decode(), re.MULTILINE)
+    return found[1].partition("  #")[0].strip() if found else None
