@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from oloproof_compiler.call_counts import ChunkSizes, calls_of
 from oloproof_compiler.decide_step import decide_step
 from oloproof_compiler.document import Document
 from oloproof_compiler.evaluator_checks import check_evaluator, metric_of
@@ -13,9 +14,8 @@ from oloproof_compiler.session import Session
 from oloproof_compiler.suite_survey import Survey
 from oloproof_compiler.system_checks import check_system
 from oloproof_compiler.transform_steps import Transforms
-from oloproof_schema.plans.base import Calls
-from oloproof_schema.plans.run import CallStep, Fingerprints, Metric, RunPlan, RunStep, ScoreStep, TransformStep
-from oloproof_schema.specs.evaluators import EvaluatorSpec, MetamorphicRelation, RubricJudge
+from oloproof_schema.plans.run import CallStep, Fingerprints, Metric, RunPlan, RunStep, TransformStep
+from oloproof_schema.specs.evaluators import EvaluatorSpec, MetamorphicRelation
 from oloproof_schema.specs.policy import PolicySpec
 from oloproof_schema.specs.project import ProjectSpec
 from oloproof_schema.specs.system import SystemSpec
@@ -61,8 +61,7 @@ def compile_run(session: Session, config: Document | None, release: Document | N
         check_slice(config, ("slices", index), path, survey)
     if release:
         check_policy(release, _metrics(config, metrics), survey)
-    chunk_sizes: list[int] = []
-    survey.visitors.append(lambda _, cases: chunk_sizes.append(len(cases)))
+    survey.visitors.append((chunks := ChunkSizes()).add)
     suite = survey.run(config, dataset) if (dataset := part("dataset")) else None
     if release and suite:
         check_scopes(release, survey)
@@ -87,7 +86,7 @@ def compile_run(session: Session, config: Document | None, release: Document | N
         project=project.project,
         description=project.description,
         inputs=session.inputs,
-        calls=_calls(system.spec, chunk_sizes, len(copies), scores),
+        calls=calls_of(system.spec, chunks.sizes, len(copies), scores),
         hosts=sorted(network.hosts),
         secrets=sorted(network.secrets),
         fingerprints=Fingerprints(
@@ -143,13 +142,6 @@ def _call_steps(system: SystemSpec, concurrency: int, transforms: list[Transform
         changes = {"id": f"system@{name}", "needs": [step.id], "summary": summary, "copies": name}
         steps += [step, call.model_copy(update=changes)]
     return steps
-
-
-def _calls(system: SystemSpec, chunk_sizes: list[int], copies: int, scores: list[ScoreStep]) -> Calls:
-    # A batch never spans two chunks.
-    each_pass = 0 if system.recorded else sum(-(-size // (system.batch_size or 1)) for size in chunk_sizes)
-    judges = sum(isinstance(step.evaluator, RubricJudge) for step in scores)
-    return Calls(system=each_pass * (1 + copies), judge=sum(chunk_sizes) * judges)
 
 
 def _describe_call(system: SystemSpec, concurrency: int) -> str:

@@ -10,6 +10,7 @@ from oloproof_schema import limits
 from oloproof_schema.errors import InputError
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")
+_STORED_MODE = "stored_mode"
 _GREY_MODES = ("1", "L", "LA", "La")
 
 
@@ -24,7 +25,9 @@ def open_image(path: Path) -> Image.Image:
                     raise too_large
                 image.load()
                 ImageOps.exif_transpose(image, in_place=True)
-                return _as_displayed(image)
+                displayed = _as_displayed(image)
+                displayed.info[_STORED_MODE] = image.mode
+                return displayed
     except Image.DecompressionBombError:
         raise too_large from None
     except UnidentifiedImageError:
@@ -33,10 +36,9 @@ def open_image(path: Path) -> Image.Image:
         raise InputError(f"`{path}` is not a readable image: {getattr(error, 'strerror', None) or error}") from None
 
 
-def is_sixteen_bit(path: Path) -> bool:
-    """For an image that `open_image` has read. Pillow keeps that depth for grey images only."""
-    with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
-        return image.mode.startswith("I;16")
+def was_sixteen_bit(image: Image.Image) -> bool:
+    """Of an image from `open_image`. Pillow reads that depth from grey images only."""
+    return str(image.info.get(_STORED_MODE)).startswith("I;16")
 
 
 def _as_displayed(image: Image.Image) -> Image.Image:

@@ -158,3 +158,13 @@ def test_labellers_get_the_very_copy_that_the_system_got_and_labels_follow_the_p
     label(project)
     noise_image(9).save(project.root / "0.png")
     assert project.cli("run", "--json").json["standings"][0]["labels"] == 2
+
+
+def test_a_copy_is_found_from_a_data_folder_that_is_a_link(project, tmp_path):
+    (elsewhere := tmp_path / "mounted/data").mkdir(parents=True)
+    (project.root / "data").symlink_to(elsewhere)
+    noise_image(0).save(elsewhere / "a.png")
+    app = "def predict(case):\n    return len(open('data/' + case['image'], 'rb').read())\n"
+    relate(project, [], DARKER, "image", app, dataset="data/suite.jsonl")
+    project.write("data/suite.jsonl", [{"input": {"image": "a.png"}}])
+    assert project.cli("run", "--json").decision["cases"]["observed"] == 1

@@ -76,6 +76,7 @@ def test_a_run_killed_among_the_copies_resumes_without_repeating_calls(project):
             if case["text"].startswith("Please") and case["n"] == 25 and not os.environ.get("GO"):
                 open("stuck", "w").close()
                 time.sleep(60)
+            time.sleep(0.15 * (case["n"] == 10))  # A slow call makes the worker hand in what it has.
             return case["n"] % 2 + (case["text"].startswith("Please") and case["n"] < 5)
     """
     relate(project, text_cases(40), POLITE, "text", app, concurrency={"system": 1})

@@ -75,11 +75,11 @@ def test_a_copy_owes_nothing_to_order_or_to_other_cases(project, with_ids):
 
 
 def test_integers_stay_integers_and_a_pair_that_rounding_leaves_alone_is_excluded_and_not_called(project):
-    made = copies(project, [{"age": 2**60 + n} for n in range(1)] + [{"age": 40}] * 499, noise(1), "age")
+    made = copies(project, [{"age": 2**60 + 7}] + [{"age": 40}] * 499, noise(1), "age")
     changed = [copy["age"] for copy in made[1:] if copy]
     assert {type(age) for age in changed} == {int} and 40 not in changed
     assert np.mean(changed) == pytest.approx(40, abs=0.25)
-    assert made[0] is None or abs(made[0]["age"] - 2**60) < 6
+    assert made[0] is None or abs(made[0]["age"] - 2**60 - 7) < 6
     run = project.cli("inspect", "--json").json
     assert made.count(None) == pytest.approx(500 * (2 * stats.norm.cdf(0.5) - 1), abs=35)
     assert run["verdict"]["decisions"][0]["cases"]["excluded"] == made.count(None)
@@ -155,3 +155,11 @@ def test_reuse_takes_the_copies_outputs_and_never_the_null_of_an_unchanged_one(p
     usage = project.cli("run", "--reuse", "latest", "--json").json["usage"]["system@t"]
     assert (usage["calls"], usage["reused"]) == (0, 1)
     assert column(project, "output@t") == before == {"row-1": None, "row-2": {"label": "{'x': 'b'}"}}
+
+
+def test_the_plan_counts_batches_as_a_run_of_several_chunks_makes_them(project):
+    suite = [{"input": {"x": n + 0.5, "padding": "p" * 5000}} for n in range(1000)]
+    app = "def predict(cases):\n    return [case['x'] > 9 for case in cases]\n"
+    relate(project, suite, noise(1), "x", app=app, system={"batch_size": 1000})
+    made = sum(usage["calls"] for usage in project.cli("run", "--json").json["usage"].values())
+    assert project.cli("plan", "--dry-run", "--json").json["calls"]["system"] == made > 2

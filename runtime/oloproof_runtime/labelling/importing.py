@@ -27,7 +27,13 @@ _WORDS: dict[str, Answer] = {
     **dict.fromkeys(("unsure", "u", "?"), "unsure"),
 }
 _READ = ("item", "label", "labelled_by")
-_IGNORED = ("subject", "case", "question", "guidance", "original", "copy", "input", "output", "context")
+
+
+class _AllText(dict[str, str]):
+    """A sheet's other columns are the labeller's own, and must not be refused as odd numbers."""
+
+    def get(self, name: str, default: Any = None) -> str:
+        return "text"
 
 
 @dataclass
@@ -59,7 +65,7 @@ class Imported:
 
 def import_labels(paths: list[Path], labelled_by: str | None, plan: RunPlan, store: Store, root: Path) -> Imported:
     """All or nothing: one bad row leaves every label file as it was."""
-    files = [DataFile(path, os.path.relpath(path), dict.fromkeys(_READ + _IGNORED, "text")) for path in paths]
+    files = [DataFile(path, os.path.relpath(path), _AllText()) for path in paths]
     result = Imported()
     rows = [row for file in files for row in _read(file, labelled_by, result)]
     subjects = subjects_of(plan)

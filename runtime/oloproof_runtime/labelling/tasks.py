@@ -9,10 +9,9 @@ from typing import Any
 
 from PIL import Image
 
-from oloproof_runtime.images import open_image
 from oloproof_runtime.labelling.items import Item, Subject, items_of, name_of
 from oloproof_runtime.store.store import Store
-from oloproof_runtime.transforms.image_files import Picture, copier_for, in_parallel, media_of
+from oloproof_runtime.transforms.image_files import Picture, copier_for, in_parallel, media_of, open_named
 from oloproof_runtime.transforms.inputs import Inputs
 from oloproof_runtime.transforms.pixels import png, thumbnail
 from oloproof_schema.canonical import pretty
@@ -104,8 +103,8 @@ class TaskMaker:
 
     def _images_named(self, names: list[str]) -> list[Exhibit]:
         media = media_of(self.plan, self.root)
-        paths = {name: media.find(name) for name in names if name.rpartition(".")[2].lower() in IMAGE_SUFFIXES}
-        return [self._image(name, open_image(path)) for name, path in paths.items() if path]
+        images = [name for name in names if name.rpartition(".")[2].lower() in IMAGE_SUFFIXES]
+        return [self._image(name, open_named(media, name)) for name in images]
 
     def _image(self, title: str, image: Image.Image) -> Exhibit:
         if not self.for_page or image.width * image.height <= _MOST_LOSSLESS_PIXELS_IN_PAGE:

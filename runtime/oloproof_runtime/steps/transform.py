@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from oloproof_runtime.context import Context
@@ -49,15 +49,18 @@ def _image_perturber(step: TransformStep, context: Context, scratch: ExitStack) 
     assert isinstance(context.plan, RunPlan)
     copier, sizes = copier_for(step, context.plan, context.root), context.table.sizes
     scratch.enter_context(copier.scratch())
-    written: dict[tuple[str, int], Path | None] = {}
+    written: dict[tuple[str, int], str | None] = {}
 
     def perturb(inputs: Inputs, chunk: int) -> None:
         pictures = copier.pictures(inputs, context.table.chunk("files", chunk))
         fresh = {(p.digest, p.seed): p for p in pictures if p and (p.digest, p.seed) not in written}
-        for done, (key, path) in enumerate(zip(fresh, in_parallel(copier.write, fresh.values()), strict=True)):
-            written[key] = path
+        files = in_parallel(partial(copier.write, among=sum(sizes)), fresh.values())
+        for done, (key, name) in enumerate(zip(fresh, files, strict=True)):
+            written[key] = name
             context.options.progress(step.id, sum(sizes[:chunk]) + done * sizes[chunk] // len(fresh), sum(sizes))
-        names = [copier.name_of(path, p) if p and (path := written[p.digest, p.seed]) else None for p in pictures]
+        names = [
+            copier.path_for_system(p, name) if p and (name := written[p.digest, p.seed]) else None for p in pictures
+        ]
         inputs.replace(step.copies.field, names)
 
     return perturb

@@ -1,10 +1,8 @@
 """Reads every image that a plan perturbs, so that a bad one is found before anything is called or stored."""
 
-import os
 from pathlib import Path
 
-from oloproof_runtime.images import open_image
-from oloproof_runtime.transforms.image_files import in_parallel
+from oloproof_runtime.transforms.image_files import in_parallel, open_named
 from oloproof_schema.data.suite import Suite
 from oloproof_schema.errors import Diagnostic, InputError
 from oloproof_schema.fields import pluck_all
@@ -17,7 +15,7 @@ def check_images(plan: RunPlan, root: Path) -> None:
 
     def problem_with(name: str) -> Diagnostic | None:
         try:
-            open_image(Path(os.path.relpath(suite.media.find(name) or root / name)))
+            open_named(suite.media, name)
         except InputError as error:
             return error.diagnostics[0]
         return None
@@ -26,7 +24,7 @@ def check_images(plan: RunPlan, root: Path) -> None:
         rows: dict[str, int] = {}
         for path in paths:
             for row, name in enumerate(pluck_all(cases.values["input"], path)):
-                if isinstance(name, str) and name not in seen:
+                if isinstance(name, str) and name in (cases.values["files"][row] or ()) and name not in seen:
                     seen.add(name)
                     rows[name] = row
         for row, problem in zip(rows.values(), in_parallel(problem_with, rows), strict=True):

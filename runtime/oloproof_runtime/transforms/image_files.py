@@ -12,12 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import get_ident
 from typing import TypeVar
 
 from PIL import Image
 
 from oloproof_runtime.calls.pool import usable_cores
-from oloproof_runtime.images import is_sixteen_bit, open_image
+from oloproof_runtime.images import open_image, was_sixteen_bit
 from oloproof_runtime.transforms.draws import stream
 from oloproof_runtime.transforms.inputs import Inputs
 from oloproof_runtime.transforms.pixels import in_sixteen_bits, perturbed, png
@@ -33,6 +34,7 @@ B = TypeVar("B")
 
 _COPIES = ".oloproof/copies"
 """Within the project, and in a folder that never counts towards a system's identity."""
+_MOST_UNCOMPRESSED_BYTES = 1_000_000_000
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,9 @@ class ImageCopier:
     def __post_init__(self) -> None:
         self._settings = self.step.settings
         self.folder = self.media.root / _COPIES / self._settings[:12]
+        # `..` leaves a linked folder by its real parent.
+        real = self.media.root.resolve() / _COPIES / self.folder.name
+        self._ways = {start: relative(real, start.resolve()) for start in (self.media.root, self.media.data_folder)}
 
     def pictures(self, inputs: Inputs, files: list[dict[str, str] | None]) -> list[Picture | None]:
         perturb, path = self.step.perturb, self.step.copies.field
@@ -61,34 +66,29 @@ class ImageCopier:
         rows = zip(inputs.field(path), files, seeds, strict=True)
         return [Picture(name, named[name], seed) if name and named else None for name, named, seed in rows]
 
-    def source(self, picture: Picture) -> Path:
-        if not (path := self.media.find(picture.name)):
-            raise InputError(f"the image `{picture.name}` is no longer there")
-        return Path(os.path.relpath(path))
-
     def pair(self, picture: Picture) -> tuple[Image.Image, Image.Image]:
-        original = open_image(self.source(picture))
+        original = open_named(self.media, picture.name)
         try:
             return original, perturbed(original, self.step.perturb, picture.seed)
         except OSError as error:
             raise InputError(f"`{self.step.copies.transform}` cannot perturb `{picture.name}`: {error}") from None
 
-    def write(self, picture: Picture) -> Path | None:
-        """None when no pixel changed."""
+    def write(self, picture: Picture, among: int) -> str | None:
+        """The copy's file name, or None when no pixel changed."""
         original, copy = self.pair(picture)
-        if copy.tobytes() == original.tobytes():
+        if (pixels := copy.tobytes()) == original.tobytes():
             return None
-        path = self.folder / f"{fingerprint('copy', [self._settings, picture.digest, picture.seed])[:24]}.png"
+        name = f"{fingerprint('copy', [self._settings, picture.digest, picture.seed])[:24]}.png"
         # A model that scales 16-bit values would see an 8-bit copy as black.
-        data = png(in_sixteen_bits(copy) if is_sixteen_bit(self.source(picture)) else copy, compression=0)
+        copy = in_sixteen_bits(copy) if was_sixteen_bit(original) else copy
         # Another run may be reading the same copy. A scratch file needs no sync.
-        partial = path.with_suffix(f".{os.getpid()}.part")
-        partial.write_bytes(data)
-        return partial.replace(path)
+        partial = self.folder / f"{name}.{os.getpid()}.{get_ident()}"
+        partial.write_bytes(png(copy, compression=int(len(pixels) * among > _MOST_UNCOMPRESSED_BYTES)))
+        os.replace(partial, self.folder / name)
+        return name
 
-    def name_of(self, copy: Path, picture: Picture) -> str:
-        from_root = os.path.isfile(self.media.root / picture.name)
-        return relative(copy, self.media.root if from_root else self.media.data_folder)
+    def path_for_system(self, picture: Picture, name: str) -> str:
+        return f"{self._ways[_folder_of(self.media, picture.name)]}/{name}"
 
     @contextmanager
     def scratch(self) -> Iterator[None]:
@@ -106,6 +106,15 @@ class ImageCopier:
                 for folder in parent.iterdir():
                     shutil.rmtree(folder, ignore_errors=True)
             os.close(lock)
+
+
+def _folder_of(media: MediaFiles, name: str) -> Path:
+    """For a name that reading the suite has already found and vetted, which is most of the cost of `find`."""
+    return media.root if os.path.isfile(os.path.join(media.root, name)) else media.data_folder
+
+
+def open_named(media: MediaFiles, name: str) -> Image.Image:
+    return open_image(Path(os.path.relpath(os.path.join(_folder_of(media, name), name))))
 
 
 def media_of(plan: RunPlan, root: Path) -> MediaFiles:
