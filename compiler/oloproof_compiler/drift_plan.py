@@ -61,6 +61,8 @@ def compile_drift(session: Session, path: Path) -> DriftPlan | None:
         steps.append(step_type(id=name, needs=[steps[-1].id], summary=summary, **fields))
 
     summary = f"ask again any probe whose answers are all unusual, in at most {counted(further, 'call')}"
+    if not further:
+        summary = "take no second look, since no probe has a baseline large enough"
     then(SecondLookStep, "second-look", summary, samples=second_looks, most_probes=MOST_SECOND_LOOKS)
     if checked.embeddings:
         summary = f"embed the baseline and fresh answers with {checked.embeddings.model}"

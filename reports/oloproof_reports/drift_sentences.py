@@ -34,7 +34,7 @@ def p_value(check: DriftCheck) -> str:
     if check.p_value is None:
         return "No probe could be tested against its own noise."
     digits = next(n for n in range(2, 18) if (float(f"{check.p_value:.{n}g}") <= check.alpha) == _significant(check))
-    return f"p = {check.p_value:.{digits}g}, {'within' if _significant(check) else 'above'} alpha {check.alpha:g}."
+    return f"p = {check.p_value:.{digits}g}, {'at or under' if _significant(check) else 'above'} alpha {check.alpha:g}."
 
 
 def _significant(check: DriftCheck) -> bool:

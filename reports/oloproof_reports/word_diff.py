@@ -39,8 +39,24 @@ def word_diff(before: str, after: str) -> list[tuple[Change, str]]:
                 parts += [("removed", "".join(left[old_start:old_end])), ("added", "".join(right[new_start:new_end]))]
         old_at, new_at = old_at + codes[-1][2], new_at + codes[-1][4]
     parts += [("removed", "".join(old[old_at:])), ("added", "".join(new[new_at:]))]
-    runs = groupby((part for part in parts if part[1]), key=lambda part: part[0])
-    return [(change, "".join(text for _, text in run)) for change, run in runs]
+    return _tidied([part for part in parts if part[1]])
+
+
+def _tidied(parts: list[tuple[Change, str]]) -> list[tuple[Change, str]]:
+    """Each change is one removal and then one addition. Punctuation that two changes share joins them."""
+    runs = [list(run) for _, run in groupby(parts, key=lambda part: part[0] == "same")]
+    tidy: list[tuple[Change, str]] = []
+    old, new = [], []
+    for index, run in enumerate(runs):
+        text = "".join(piece for _, piece in run)
+        if run[0][0] != "same" or (0 < index < len(runs) - 1 and len(text) < 3 and not any(map(str.isalnum, text))):
+            old += [piece for change, piece in run if change != "added"]
+            new += [piece for change, piece in run if change != "removed"]
+        else:
+            tidy += [("removed", "".join(old)), ("added", "".join(new)), ("same", text)]
+            old, new = [], []
+    tidy += [("removed", "".join(old)), ("added", "".join(new))]
+    return [part for part in tidy if part[1]]
 
 
 def _same_word(old: str, new: str) -> list[tuple[Change, str]]:

@@ -94,6 +94,10 @@ class ChatClient:
             raise CallFailure("bad_output", "bad vectors", message)
         return vectors
 
+    async def close(self) -> None:
+        for client in self._http.values():
+            await client.close()
+
     def _settings(self, temperature: float | None) -> dict[str, Any]:
         """A reasoning model refuses `temperature`, and has another name for `max_tokens`."""
         wanted = {"temperature": temperature, "max_tokens": self._endpoint.max_tokens, **self._endpoint.extra_body}

@@ -1,13 +1,14 @@
 """JSON over HTTP with retries and limits, for HTTP systems and OpenAI-compatible endpoints alike."""
 
-import asyncio
 import random
+from asyncio import sleep, timeout
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import Any
+from urllib.parse import quote_plus
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -18,6 +19,7 @@ from oloproof_runtime.calls.messages import CallFailure
 from oloproof_schema import limits
 from oloproof_schema.canonical import encode
 from oloproof_schema.errors import InputError, RunError
+from oloproof_schema.variables import sounds_secret
 
 LONGEST_WAIT_S = 120
 
@@ -68,6 +70,9 @@ class HttpClient:
         if broken := [name for name, value in self.headers.items() if not (name + value).isprintable()]:
             raise InputError(f"the header `{broken[0]}` holds a line break or a control character")
         self.host = f"{self._url.host}:{self._url.port}"
+        # An address that comes whole from one variable may hold a key, and error pages often repeat the address.
+        keys = [value for name, value in self._url.query.items() if sounds_secret(name) and value]
+        self._secrets_in_url = [form.encode() for key in keys for form in (key, quote_plus(key))]
         self._proxy = None if proxy_bypass(self._url.host or "") else getproxies().get(self._url.scheme)
 
     @cached_property
@@ -96,14 +101,17 @@ class HttpClient:
             if wait_s > LONGEST_WAIT_S:
                 message = f"{self.host} asks for a wait of {wait_s:.0f} s, over the limit of {LONGEST_WAIT_S} s"
                 raise RunError(message, "try again later")
-            await asyncio.sleep(wait_s)
+            await sleep(wait_s)
         return await self._send_once(body)
+
+    async def close(self) -> None:
+        await self._session.close()
 
     async def _send_once(self, body: bytes) -> Response:
         try:
             # A redirect is not followed: it could carry headers to a host that the plan does not name.
             async with (
-                asyncio.timeout(self.timeout_s),
+                timeout(self.timeout_s),
                 self._session.request(
                     self.method, self._url, data=body, allow_redirects=False, proxy=self._proxy
                 ) as reply,
@@ -114,6 +122,8 @@ class HttpClient:
                     if len(received) > limits.RECORD_BYTES:
                         message = f"the reply is over the limit of {limits.RECORD_BYTES // 10**6} MB"
                         raise CallFailure("bad_output", "too large", message)
+                for secret in self._secrets_in_url if reply.status >= 300 else ():
+                    received = received.replace(secret, b"[hidden]")
                 return Response(reply.status, reply.headers, bytes(received))
         except TimeoutError:
             raise CallFailure("timeout", "timeout", f"no answer from {self.host} within {self.timeout_s:g} s") from None

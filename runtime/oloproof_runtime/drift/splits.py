@@ -60,8 +60,8 @@ class Pooled:
             step = max(_CELLS_AT_ONCE // len(right), 1)
             for rows in (slice(start, start + step) for start in range(0, len(left), step)):
                 distances = self._gaps(left[rows], first) @ cross + self._distances(left[rows], first)[:, None]
-                ways_as_far += left_ways[rows] @ (distances >= needed) @ right_ways
-        return float(ways_as_far / comb(sum(self._counts), self._size))
+                ways_as_far += float(left_ways[rows] @ (distances >= needed) @ right_ways)
+        return ways_as_far / comb(sum(self._counts), self._size)
 
     def sampled(self, count: int, random: np.random.Generator) -> Matrix:
         step = max(_CELLS_AT_ONCE // len(self._counts), 1)

@@ -7,16 +7,28 @@ from statistics import median
 from oloproof_runtime.calls.secrets import resolve
 from oloproof_runtime.context import Context
 from oloproof_runtime.drift.check import Check, Judging, judge
-from oloproof_runtime.drift.recording import entry_of, update_baseline
+from oloproof_runtime.drift.recording import entry_of, load_baseline, update_baseline
 from oloproof_runtime.drift.sampling import drift_plan, total_usage
+from oloproof_runtime.executor import refuse_changed
 from oloproof_runtime.store.store import Store
 from oloproof_schema.canonical import encode
 from oloproof_schema.errors import InputError
 from oloproof_schema.evidence.drift import EXIT_CODES, DriftCheck, Outcome, ProbeResult
-from oloproof_schema.plans.drift import DriftStep
+from oloproof_schema.plans.drift import DriftStep, SecondLookStep
 from oloproof_schema.specs.drift import DriftSpec
 
 _CHANGES: tuple[Outcome, ...] = ("broken", "drifted", "changed")
+
+
+def prepare(step: DriftStep, context: Context) -> None:
+    """Another command may have written the baseline since the plan was made. What it added has no test in this plan."""
+    plan = drift_plan(context)
+    entries = load_baseline(context.root / plan.spec.baseline).entries()
+    tested = [probe for other in plan.steps if isinstance(other, SecondLookStep) for probe in other.samples]
+    fewest_answers = dict.fromkeys(step.floor_alone, 1) | dict.fromkeys(tested, 2)
+    if any(probe not in entries or len(entries[probe].answers) < fewest for probe, fewest in fewest_answers.items()):
+        refuse_changed([plan.spec.baseline])
+    context.outcomes["baseline"] = {probe: entries[probe] for probe in fewest_answers}
 
 
 def run(step: DriftStep, context: Context) -> None:

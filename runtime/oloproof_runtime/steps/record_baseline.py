@@ -29,8 +29,8 @@ def run(step: RecordBaselineStep, context: Context) -> None:
         pruned = dict.fromkeys(probe for probe in now if step.prune and probe not in probes)
         return pruned | {probe: entry_of(probes[probe], sound[probe].samples, kept.get(probe)) for probe in sound}
 
-    has_work = sound or (step.prune and context.outcomes["baseline"])
-    changed = update_baseline(context.root / spec.baseline, changes) if has_work else []
+    path = context.root / spec.baseline
+    changed = update_baseline(path, changes) if sound or (step.prune and path.exists()) else []
     context.outcomes[step.id] = Recording(
         baseline_path=spec.baseline,
         exit_code=int(most_severe(Exit.FAIL if refusal.violations else Exit.UNFINISHED for refusal in refused)),

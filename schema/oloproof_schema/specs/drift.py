@@ -69,7 +69,7 @@ class DriftSpec(Model):
     """Probes that notice when a hosted model changes."""
 
     version: SpecVersion = Field(default=1, description="The version of this file's format.")
-    project: Text = Field(default="drift", description="The name that reports show.")
+    project: Text = Field(default="hosted-model", description="The name that reports show.")
     description: str | None = Field(default=None, description="Markdown shown at the top of reports.")
     endpoint: EndpointSpec = Field(default_factory=EndpointSpec, description="The model to watch.")
     baseline: Text = Field(default="golden/baseline.json", description="The file of recorded answers.")
