@@ -41,11 +41,13 @@ def effective_size(values: Sequence[float], groups: Sequence[Hashable], confiden
     for group, value in zip(groups, values, strict=True):
         residuals[group] += value - mean
     between = len(sizes) / (len(sizes) - 1) * fsum(residual**2 for residual in residuals.values())
-    if min(values) == max(values):
-        # With no spread to learn from, each group is taken to be one case repeated.
-        design_effect = sum(count**2 for count in sizes.values()) / size
-    else:
-        design_effect = max(1, between / fsum((value - mean) ** 2 for value in values))
+    design_effect = max(1, between / (fsum((value - mean) ** 2 for value in values) or 1))
+    # Only groups that hold an unusual value say anything about the effect. The fewer there are, the more it leans
+    # towards its worst case, in which each group is one case repeated.
+    usual = Counter(values).most_common(1)[0][0]
+    telling = len({group for group, value in zip(groups, values, strict=True) if value != usual})
+    worst = sum(count**2 for count in sizes.values()) / size
+    design_effect += max(worst - design_effect, 0) / (telling + 1) ** 1.5
     return size / design_effect * (t_quantile(size - 1, confidence) / t_quantile(len(sizes) - 1, confidence)) ** 2
 
 
