@@ -3,13 +3,20 @@
 import os
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryFile
 
 OLOPROOF = str(Path(sys.executable).with_name("oloproof"))
+
+# A child's peak memory starts at its parent's, so a small process does the launching.
+LAUNCHER = """
+import os, sys, time
+started = time.perf_counter()
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, 2, 1)])
+_, status, usage = os.wait4(child, 0)
+print(time.perf_counter() - started, usage.ru_maxrss, os.waitstatus_to_exitcode(status))
+"""
 
 
 @dataclass
@@ -30,13 +37,10 @@ def timed(command, cwd, repeats=3, allowed=(0,), before=None, env=None):
     for _ in range(repeats):
         if before:
             before()
-        with TemporaryFile() as log:
-            started = time.perf_counter()
-            process = subprocess.Popen(list(map(str, command)), cwd=cwd, env=environment, stdout=log, stderr=log)
-            _, status, usage = os.wait4(process.pid, 0)
-            timings.append(Timing(time.perf_counter() - started, usage.ru_maxrss / 1000))
-            process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode not in allowed:
-                log.seek(0)
-                raise SystemExit(f"{command} exited {process.returncode}:\n{log.read().decode()[-2000:]}")
+        launch = [sys.executable, "-S", "-c", LAUNCHER, *map(str, command)]
+        done = subprocess.run(launch, cwd=cwd, env=environment, capture_output=True, check=True)
+        seconds, kilobytes, code = map(float, done.stdout.split())
+        if code not in allowed:
+            raise SystemExit(f"{command} exited {code:g}:\n{done.stderr.decode()[-2000:]}")
+        timings.append(Timing(seconds, kilobytes / 1000))
     return Timing(median(timing.seconds for timing in timings), max(timing.megabytes for timing in timings))

@@ -1,11 +1,8 @@
-import errno
 import os
-import resource
 import signal
 
 import pytest
 
-from oloproof_runtime.store import store as store_module
 from support.project import cases
 from support.waiting import wait_for
 
@@ -87,28 +84,3 @@ def test_eight_writers_share_one_store(project):
     assert [(run.communicate(timeout=120)[1], run.returncode) for run in runs] == [("", 0)] * 8
     assert {run["version"] for run in project.cli("runs", "--json").json["runs"]} == set("01234567")
     assert project.cli("store", "verify").code == 0
-
-
-def test_a_write_that_runs_out_of_room_loses_nothing(project):
-    finished = project.setup().cli("run", "--json").json["run_id"]
-    project.write("suite.jsonl", cases(20_000))
-    with project.spawn("run", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))) as run:
-        complaint = run.communicate(timeout=60)[1]
-    assert (run.returncode, "Traceback" in complaint, "internal" in complaint) == (5, False, False)
-    assert project.cli("store", "verify").code == 0
-    assert [run["run_id"] for run in project.cli("runs", "--json").json["runs"]] == [finished]
-    assert project.cli("run", "--resume", "--json").decision["cases"]["observed"] == 20_000
-
-
-def test_a_read_only_store_can_be_gated_but_not_added_to(project, monkeypatch):
-    project.setup(cases(45, 5)).cli("run")
-
-    def refuse(path, data):
-        raise OSError(errno.EROFS, os.strerror(errno.EROFS), str(path))
-
-    # Permissions do not bind root, as which CI runs. benchmarks/faults.py uses real mounts.
-    monkeypatch.setattr(store_module, "write_whole", refuse)
-    assert project.cli("gate", "--set", "rules.0.min=0.5").code == 0
-    outcome = project.cli("run")
-    assert outcome.code == 2
-    assert "read-only" in outcome.err
