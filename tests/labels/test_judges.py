@@ -72,6 +72,15 @@ def test_validation_carries_over_to_new_outputs_but_not_to_another_judge(project
     assert judged(project).cli("run", "--json").json["standings"][0]["state"] == "refuted"
 
 
+def test_a_judge_never_seen_to_catch_a_failure_vouches_for_no_other_outputs(project, judge):
+    judge.verdict = lambda output: "pass"
+    judged(project).cli("run")
+    label(project, truth)
+    assert project.cli("gate").code == 0
+    worse = judged(project, "def predict(case):\n    return 'rude'\n").cli("run", "--json")
+    assert (worse.code, worse.json["reasons"]) == (3, ["evaluator_not_validated"])
+
+
 def test_only_a_reply_that_is_wholly_a_verdict_counts(project, judge):
     replies = {
         '```json\n{"verdict": "PASS"}\n```': 1,

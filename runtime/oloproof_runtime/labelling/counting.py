@@ -32,29 +32,45 @@ def validity(
 
 def agreement(step: ScoreStep, labels: list[Label], table: Table, store: Store, policy: PolicySpec) -> dict[str, Any]:
     """The fields of an evaluator's Standing. An output that it could not score is missing from its metric instead."""
-    metric, judge = step.metric, judge_of(step.metric.name, table, store) if labels else None
-    scores = {
-        label.item: label.judge_score
-        for label in labels
-        if judge and label.judge == judge and label.judge_score is not None
-    }
-    if labels:
-        # Of equal outputs, the first speaks for all, as it does when labels are imported.
-        scored = [(item.id, item.score) for item in items_of(step, table, store) if item.score is not None]
-        scores |= dict(reversed(scored))
-    relevant = [label for label in labels if label.item in scores]
-    width = metric.high - metric.low
-    gaps = [None if a is None else (scores[item] - a) / width for item, a in _answers(relevant, metric).items()]
-    is_score = isinstance(step.evaluator, PythonEvaluator) and metric.kind == "mean"
-    tolerance = step.evaluator.label_tolerance if isinstance(step.evaluator, PythonEvaluator) and is_score else 0
-    agrees = [None if gap is None else abs(gap) <= tolerance + _ROUNDING for gap in gaps]
-    fields = _weighed(agrees, relevant, policy.minimum_evaluator_agreement, policy)
-    if known := [gap for gap in gaps if gap is not None]:
-        fields["bias"] = fmean(known)
+    metric = step.metric
+    answers, width = _answers(labels, metric), metric.high - metric.low
+    tolerance = step.evaluator.label_tolerance if isinstance(step.evaluator, PythonEvaluator) else 0
+    slack = (tolerance * width if metric.kind == "mean" else 0) + _ROUNDING
+    current, earlier = _scores(step, labels, table, store) if labels else ({}, {})
+    scores = earlier | current
+    agrees = {item: None if (a := answers[item]) is None else abs(scores[item] - a) <= slack for item in scores}
+    if not _tells_good_from_bad(agrees, answers, metric):
+        agrees = {item: agrees[item] for item in current}
+    relevant = [label for label in labels if label.item in agrees]
+    fields = _weighed(list(agrees.values()), relevant, policy.minimum_evaluator_agreement, policy)
+    if gaps := [scores[item] - answer for item in agrees if (answer := answers[item]) is not None]:
+        fields["bias"] = fmean(gaps) / width
         if abs(fields["bias"]) > policy.maximum_evaluator_bias + _ROUNDING:
             # A few labels can show a large bias by chance, so it refutes only what would otherwise be verified.
             fields["state"] = "unchecked" if fields["state"] == "unchecked" else "refuted"
     return fields
+
+
+def _scores(
+    step: ScoreStep, labels: list[Label], table: Table, store: Store
+) -> tuple[dict[str, float], dict[str, float]]:
+    """What the evaluator gave the labelled items in this run, and what the same evaluator gave them before."""
+    judge, labelled = judge_of(step.metric.name, table, store), {label.item for label in labels}
+    current: dict[str, float] = {}
+    for item in items_of(step, table, store):
+        if item.id in labelled and item.score is not None:
+            current.setdefault(item.id, item.score)
+    by_same_judge = (label for label in labels if judge and label.judge == judge)
+    return current, {label.item: label.judge_score for label in by_same_judge if label.judge_score is not None}
+
+
+def _tells_good_from_bad(agrees: dict[str, bool | None], answers: dict[str, float | None], metric: Metric) -> bool:
+    """Until it does, agreement on one system's outputs says nothing of how it would score a worse system's."""
+    halves: dict[bool, list[bool]] = {True: [], False: []}
+    for item, agreed in agrees.items():
+        if (answer := answers[item]) is not None:
+            halves[2 * answer > metric.low + metric.high].append(bool(agreed))
+    return all(2 * sum(half) > len(half) for half in halves.values())
 
 
 def _answers(labels: Iterable[Label], metric: Metric) -> dict[str, float | None]:
