@@ -29,7 +29,7 @@ def main():
         pixels = generator.normal(170, 3, (SIDE, 1)) + generator.normal(0, 3, (SIDE, SIDE))
         scratch = random_scratch(generator) if number % 2 else None
         if scratch:
-            pixels[scratch_mask(scratch)] += generator.uniform(44, 85)
+            pixels[scratch_mask(scratch)] += generator.uniform(46, 90)
         name = f"plates/{number:03}.png"
         Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(HERE / name)
         cases.append(

@@ -16,7 +16,6 @@ from oloproof_schema.data.files import write_whole
 from oloproof_schema.data.labels import ITEM, Answer, Label, read_labels
 from oloproof_schema.data.rows import read_rows
 from oloproof_schema.data.source import DataFile
-from oloproof_schema.errors import suggest
 from oloproof_schema.evidence.run import Run
 from oloproof_schema.fields import as_text
 from oloproof_schema.plans.run import RunPlan, ScoreStep
@@ -97,9 +96,10 @@ def import_labels(paths: list[Path], labelled_by: str | None, plan: RunPlan, sto
 def _read(file: DataFile, labelled_by: str | None, result: Imported) -> list[_Row]:
     found = []
     for rows in read_rows(file):
-        columns = {key.strip().lower(): key for key in set[str]().union(*rows.values)}
+        columns = {_column_name(key): key for key in set[str]().union(*rows.values)}
         for name in (name for name in ("item", "label") if name not in columns):
-            raise file.refusal(f"there is no column `{name}`", suggest(name, columns), rows.numbers[0])
+            hint = "keep the exported header as the first row, with nothing above it"
+            raise file.refusal(f"there is no column `{name}`", hint, 1 if file.is_csv else rows.numbers[0])
         for number, values in zip(rows.numbers, rows.values, strict=False):
             item, answer, source = (_cell(values.get(columns.get(name))) for name in _READ)
             source = source or (labelled_by or "").strip()
@@ -115,6 +115,10 @@ def _read(file: DataFile, labelled_by: str | None, result: Imported) -> list[_Ro
     if not found:
         raise file.refusal("the file holds no labels", "fill in the `label` column with yes, no or unsure")
     return found
+
+
+def _column_name(written: str) -> str:
+    return "_".join(written.lower().split()).replace("labeled", "labelled")
 
 
 def _cell(value: Any) -> str:
