@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +14,10 @@ from oloproof.ci.install_source import InstallSource
 from oloproof.git.repository import Repository
 from oloproof_compiler.project import Compilation
 from oloproof_schema.data.files import relative
-from oloproof_schema.errors import InputError
+from oloproof_schema.errors import Diagnostic, InputError
 from oloproof_schema.plans.base import Plan
+from oloproof_schema.plans.leakage import LeakageStep
+from oloproof_schema.plans.run import RunPlan
 from oloproof_schema.plans.seeds import CheckpointStep
 from oloproof_schema.variables import variables_in
 
@@ -45,8 +48,6 @@ class Variables:
 def workflow_files(project: Compilation, top: Path, source: InstallSource, with_content: bool) -> dict[str, bytes]:
     """By their paths from `top`, the top of the repository."""
     plans, root = project.plans, project.root.resolve()
-    # Checkpoints that name stored runs belong to the machine that made those runs.
-    seeds = "seeds" in plans and not any(isinstance(s, CheckpointStep) and s.reference for s in plans["seeds"].steps)
     drift = (
         Variables.of(plans["drift"]) if "drift" in plans else Variables(["LLM_API_URL", "LLM_MODEL"], ["LLM_API_KEY"])
     )
@@ -72,13 +73,28 @@ def workflow_files(project: Compilation, top: Path, source: InstallSource, with_
         "lfs": attributes.is_file() and b"filter=lfs" in attributes.read_bytes(),
         "submodules": (top / ".gitmodules").is_file(),
         "has_suite": "run" in plans,
-        "has_seeds": seeds,
+        "has_seeds": "seeds" in plans and not _names_stored_runs(plans["seeds"]),
         "has_drift": "drift" in plans,
         "gate_variables": Variables.of(*(p for k, p in plans.items() if k != "drift")) if "run" in plans else drift,
         "drift_variables": drift,
         "with_content": with_content,
     }
     return {path: environment.get_template(f"{name}.j2").render(context).encode() for path, name in _FILES.items()}
+
+
+def gaps(project: Compilation) -> Iterator[Diagnostic]:
+    """What works on the user's machine and will not on a runner, which starts without the local store."""
+    plan, seeds = project.plans.get("run"), project.plans.get("seeds")
+    if isinstance(plan, RunPlan) and plan.decide.policy.leakage == "required" and not plan.steps_of(LeakageStep):
+        hint = "add `leakage: {training: [FILE]}` to oloproof.yaml"
+        yield Diagnostic("the policy requires a leakage check, which no workflow would make", None, hint, "warning")
+    if seeds and _names_stored_runs(seeds):
+        hint = "give the checkpoints as overrides of `system`, and write the workflows again"
+        yield Diagnostic("the workflows leave out seeds.yaml, as it names stored runs", None, hint, "warning")
+
+
+def _names_stored_runs(seeds: Plan) -> bool:
+    return any(isinstance(step, CheckpointStep) and step.reference for step in seeds.steps)
 
 
 def _quoted(text: str) -> str:

@@ -102,11 +102,12 @@ def _install_source(folder: Path, named: str | None) -> tuple[Path, "InstallSour
 def _add_workflows(
     folder: Path, top: Path, source: "InstallSource", with_content: bool, console: Console
 ) -> tuple[list[str], str]:
-    from oloproof.ci.github import SETUP_ACTION, Variables, workflow_files
+    from oloproof.ci.github import SETUP_ACTION, Variables, gaps, workflow_files
 
     project = _compiled(folder)
     files = workflow_files(project, top, source, with_content)
     write_new(top, files, "delete them to have them written afresh")
+    console.diagnostics(list(gaps(project)))
     if source.caveat:
         message = f"GitHub's runners may not be able to install {source.requirement}: {source.caveat}"
         hint = f"set OLOPROOF_SOURCE in {SETUP_ACTION} to a URL that they can reach"

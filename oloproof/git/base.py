@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from oloproof.git.mirror import Mirror
-from oloproof.git.repository import SUBMODULE, Repository
+from oloproof.git.repository import Repository
 from oloproof_compiler.diff.projects import diff_projects
 from oloproof_compiler.diff.side import Side
 from oloproof_compiler.project import KINDS, Compilation, Sources, compile_project, spec_kind
@@ -124,8 +124,4 @@ def _notes(mirror: Mirror, base: Side, head: Side, ref: str, commit: str) -> Ite
 
 def _is_in_git(mirror: Mirror, path: Path) -> bool:
     path = path.resolve()
-    if str(path) in mirror.tracked or mirror.had(path):
-        return True
-    if any(entry.mode == SUBMODULE for parent in path.parents if (entry := mirror.tracked.get(str(parent)))):
-        return True
-    return path.is_dir() and any(name.startswith(f"{path}/") for name in mirror.tracked)
+    return mirror.had(path) or (path.is_dir() and any(name.startswith(f"{path}/") for name in mirror.tracked))

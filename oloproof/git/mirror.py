@@ -27,7 +27,7 @@ class MirroredPath(PosixPath):
 
 class Mirror:
     def __init__(self, repository: Repository, commit: str, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self._top = folder, repository.top
         self.changed: dict[str, Entry] = {}
         """What the commit holds at each absolute path where the work tree differs."""
         self.tracked: dict[str, Entry] = {}
@@ -47,14 +47,14 @@ class Mirror:
     def _survey(self, repository: Repository, commit: str) -> None:
         changed, tracked = ({f"{repository.top}/{n}": e for n, e in d.items()} for d in repository.differences(commit))
         # A link that has not changed may still lead to a file that has.
-        links = {path: entry for path, entry in tracked.items() if entry.mode == SYMLINK}
+        links = {path: entry for path, entry in tracked.items() if entry.mode in (SYMLINK, SUBMODULE)}
         self.tracked |= tracked
         self.changed |= changed
         for path, entry in (links | changed).items():
             if entry.mode == SUBMODULE:
                 inner = Repository.around(Path(path))
                 if inner and inner != repository and inner.commit(entry.object_id):
-                    del self.changed[path]
+                    self.changed.pop(path, None)
                     self._survey(inner, entry.object_id)
             elif entry.mode != ABSENT:
                 self._blobs[repository][path] = entry
@@ -63,7 +63,8 @@ class Mirror:
         """Writes the small files. A spec that git does not hold is new, unlike any other such file."""
         specs = list(specs)
         written = {path for blobs in self._blobs.values() for path in blobs}
-        left_out = {*written, *self.changed, *(str(spec) for spec in specs if not self.had(spec))}
+        new_specs = (str(spec) for spec in specs if spec.is_relative_to(self._top) and not self.had(spec))
+        left_out = {*written, *self.changed, *new_specs}
         subfolders: dict[str, set[str]] = defaultdict(set)
         # The specs' folders are real ones, or `..` would lead out of the mirror.
         for folder in {os.path.dirname(path) for path in (*left_out, *map(str, specs))}:
