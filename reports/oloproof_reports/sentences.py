@@ -97,7 +97,7 @@ def is_comparison(decision: Decision) -> bool:
 def requirement(decision: Decision, metric: Metric) -> str:
     """As in "at least 80%"."""
     if decision.max_failures is not None:
-        return f"at most {counted(decision.max_failures, 'failure')}"
+        return f"at most {counted(decision.max_failures, 'failure')}" if decision.max_failures else "no failures"
     words = ("more than", "less than") if decision.kind == "superiority" else ("at least", "at most")
     ends = zip(words, (decision.min, decision.max), strict=True)
     return " and ".join(
@@ -158,7 +158,8 @@ def next_steps(reasons: list[str]) -> str | None:
 
 def what_would_settle(decision: Decision) -> str | None:
     """For a rule that neither passed nor failed."""
-    causes = "; ".join(f"{count:,}: {cause(code)}" for code, count in decision.missing_causes.items())
+    several = len(decision.missing_causes) > 1
+    causes = "; ".join(f"{count:,}: " * several + cause(code) for code, count in decision.missing_causes.items())
     fix = f"Fix the {counted(decision.cases.missing, 'missing case')}" + (f" ({causes})" if causes else "")
     if decision.settled_without_missing or decision.reasons == ["missing_could_change_outcome"]:
         return f"{fix} to settle it."
@@ -187,8 +188,10 @@ def headline(verdict: Verdict) -> str:
         return why(voids)
     states = [decision.state for decision in verdict.decisions]
     if set(states) == {"PASS"}:
-        return "The rule passes." if len(states) == 1 else f"All {len(states)} rules pass."
+        return {1: "The rule passes.", 2: "Both rules pass."}.get(len(states), f"All {len(states):,} rules pass.")
     verbs = {"FAIL": "failed", "INSUFFICIENT_EVIDENCE": "undecided", "MANUAL_REVIEW": "for review", "PASS": "passed"}
+    if len(states) == 1:
+        return "The rule failed." if states == ["FAIL"] else f"The rule is {verbs[states[0]]}."
     parts = ", ".join(f"{states.count(state)} {verb}" for state, verb in verbs.items() if state in states)
     return f"Of {counted(len(states), 'rule')}: {parts}."
 

@@ -39,7 +39,7 @@ def recipe_page(evidence: Evidence, stored: Stored[Recipe]) -> str:
 def _html(page: Page, name: str, read: Callable[[str], bytes]) -> str:
     from oloproof_reports.render.html import HtmlWriter
 
-    return HtmlWriter().single_file(page, name, read)
+    return HtmlWriter(read).single_file(page, name)
 
 
 def _run_page(evidence: Evidence, entry: RunEntry, content: bool) -> Page:

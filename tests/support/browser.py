@@ -94,7 +94,7 @@ class Visitor:
         """What axe-core finds serious or critical on the open page. Long tables are checked by their first rows."""
         self.page.evaluate(_require(AXE.exists() and AXE, "axe-core").read_text())
         self.page.evaluate("document.querySelectorAll('.listing tr:nth-child(n+16)').forEach(row => row.remove())")
-        found = self.page.evaluate("axe.run({resultTypes: ['violations']}).then(result => result.violations)")
+        found = self.page.evaluate("axe.run({preload: false}).then(result => result.violations)")
         return [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")]
 
     def overflows(self):

@@ -21,7 +21,7 @@ def home_page(form: Format) -> str:
 
 
 def site_files(evidence: Evidence, catalogue: Catalogue, form: Format, content: bool) -> Iterator[tuple[str, bytes]]:
-    pages, html = SitePages(evidence, catalogue, content), HtmlWriter()
+    pages, html = SitePages(evidence, catalogue, content), HtmlWriter(evidence.read)
     pictures = html.pictures
     if form == "html":
         yield from ((f"assets/{name}", asset(name).encode()) for name in ("site.css", "site.js"))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from oloproof_reports.view import comparison, drift, history, leakage, overview, seeds
-from oloproof_reports.view.blocks import Banner, Block, Filter, Heading, Listing, Page, Paragraph, Table
+from oloproof_reports.view.blocks import Banner, Block, Filter, Heading, Listing, Page, Table
 from oloproof_reports.view.case_list import case_blocks
 from oloproof_reports.view.catalogue import Catalogue, Project, RunEntry
 from oloproof_reports.view.provenance import provenance_blocks, read_plan
@@ -44,10 +44,12 @@ class SitePages:
         if len(self.answers) == 1:
             return self.answers[0][1]
         if self.answers:
-            return overview.joint_answer([banner for _, banner in self.answers])
-        if self.catalogue.leakage:
-            return leakage.leakage_banner(leakage.check_status(self.catalogue.leakage[-1]))
-        return Banner("unsure", "Not enough evidence to ship", "The store holds no finished run or recipe.")
+            return overview.joint_answer([(project.name, banner) for project, banner in self.answers])
+        found = [leakage.leakage_banner(leakage.check_status(check)) for check in self.catalogue.leakage[-1:]]
+        if found and found[0].tone == "bad":
+            return found[0]
+        lead = "The store holds no finished run or recipe."
+        return Banner("unsure", "Not enough evidence to ship", lead, steps=[prose("Make one with `oloproof run`.")])
 
     def __iter__(self) -> Iterator[Page]:
         newest = {project.runs[-1].stored.id for project in self.catalogue.projects if project.runs}
@@ -71,7 +73,7 @@ class SitePages:
             named = [(project.name, f"{self.folder_of(project)}index", banner) for project, banner in self.answers]
             yield Page("index", "Projects", [], [self.answer(), overview.project_checks(named)])
         elif not self.answers:
-            yield Page("index", "Overview", [], [self.answer(), Paragraph(prose("Make a run with `oloproof run`."))])
+            yield Page("index", "Overview", [], [self.answer()])
 
     def _run_pages(self, entry: RunEntry, newest: bool) -> Iterator[Page]:
         plan = read_plan(self.evidence, entry.run)

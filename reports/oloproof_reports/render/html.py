@@ -17,13 +17,14 @@ from oloproof_schema.canonical import encode
 _HERE = Path(__file__).parent
 # Spelled out, as on a terminal. Tabs and line breaks stay.
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-STYLES = ("base.css", "blocks.css", "charts.css")
+_MOST_EMBEDDED_BYTES = 5_000_000
+_STYLES = ("base.css", "blocks.css", "charts.css")
 
 
 @cache
 def asset(name: str) -> str:
     if name == "site.css":
-        return "\n".join(map(asset, STYLES))
+        return "\n".join(map(asset, _STYLES))
     return (_HERE / "assets" / name).read_text(encoding="utf-8")
 
 
@@ -36,8 +37,12 @@ def _visible(markup: str) -> str:
 
 
 class HtmlWriter:
-    def __init__(self) -> None:
+    def __init__(self, read_picture: Callable[[str], bytes]) -> None:
         self.pictures: set[str] = set()
+        """Those that a site's pages refer to."""
+        self._read_picture = read_picture
+        self._embedded: dict[str, str] = {}
+        self._embedded_bytes = 0
         self._root: str | None = None
         self._drawn_inline = lru_cache(maxsize=20_000)(self._draw_inline)
         self._templates = Environment(
@@ -55,6 +60,7 @@ class HtmlWriter:
             "zip": zip,
             "described": lambda source: Markup(description_html(source)),
         }
+        self._templates.tests["kept"] = self._keep_picture
         self._macros: dict[str, Callable[..., Markup]] = {}
         for name in ("inline.html", "blocks.html", "charts.html"):
             self._macros |= vars(self._templates.get_template(name).module)
@@ -64,18 +70,17 @@ class HtmlWriter:
         """The page, and beside a page of a long listing, its rows for the other pages to search."""
         self._root = "../" * page.path.count("/")
         body = self._body(page)
-        files = {html_file(page.path): self._layout(page, body, site=site, sections=sections)}
+        files = {html_file(page.path): self._layout(page, body, site=site, sections=sections, root=self._root)}
         for listing in (block for block in page.blocks if isinstance(block, Listing) and len(block.paths) > 1):
             rows = encode(_visible(self._rows[listing.number])).decode()
             files[f"{page.path}.js"] = f"oloproofRows({listing.number}, {rows});\n"
         return files
 
-    def single_file(self, page: Page, site: str, read_picture: Callable[[str], bytes]) -> str:
+    def single_file(self, page: Page, site: str) -> str:
         """With its styles, script and pictures inside, each once."""
         self._root = None
         body = self._body(page)
-        pictures = {digest: b64encode(read_picture(digest)).decode() for digest in sorted(self.pictures)}
-        inside = {"style": Markup(asset("site.css")), "script": Markup(asset("site.js")), "pictures": pictures}
+        inside = {"style": Markup(asset("site.css")), "script": Markup(asset("site.js")), "pictures": self._embedded}
         return self._layout(page, body, site=site, sections=(), inside=inside)
 
     def badge(self, badge: Badge) -> str:
@@ -93,6 +98,15 @@ class HtmlWriter:
         """Empty in a single file, which has nothing to link to."""
         return "" if self._root is None else self._root + html_file(path)
 
+    def _keep_picture(self, digest: str) -> bool:
+        """A single file takes the first pictures that it has room for."""
+        if self._root is not None:
+            self.pictures.add(digest)
+        elif digest not in self._embedded and self._embedded_bytes < _MOST_EMBEDDED_BYTES:
+            self._embedded[digest] = b64encode(self._read_picture(digest)).decode()
+            self._embedded_bytes += len(self._embedded[digest])
+        return self._root is not None or digest in self._embedded
+
     def _block(self, block: Block) -> Markup:
         if isinstance(block, Listing):
             self._rows = {block.number: self._macros["table_rows"](block.table)}
@@ -106,6 +120,4 @@ class HtmlWriter:
         """`root` is part of the cache's key, because links depend on it."""
         if isinstance(node, tuple):
             return Markup("".join([escape(self._inline(part)) for part in node]))
-        if digest := getattr(node, "digest", None):
-            self.pictures.add(digest)
         return self._macros[type(node).__name__](node)

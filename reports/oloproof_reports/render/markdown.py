@@ -10,6 +10,7 @@ from oloproof_reports.markdown_text import code, escape, unlinked
 from oloproof_reports.render.descriptions import description_markdown
 from oloproof_reports.view import blocks as view
 from oloproof_reports.view.blocks import Block, Inline, Page
+from oloproof_reports.view.words import joined
 
 _SYMBOLS = {"good": "✅", "bad": "❌", "unsure": "⚠️", "review": "🔍", "neutral": "➖"}
 _TAGS = {"strong": "b", "added": "ins", "removed": "del"}
@@ -150,7 +151,12 @@ class MarkdownWriter:
         abouts = [
             f"{code(rule.name)}: {description_markdown(rule.description)}" for rule in block.rules if rule.description
         ]
-        return "\n\n".join([_table(labels, ("---", "---", "---", "--:", "--:", "---", "---"), rows), *abouts])
+        abouts += [
+            self._bullets((view.Span("code", r.name), ": ", joined(r.notes, " ")) for r in block.rules if r.notes)
+        ]
+        return "\n\n".join(
+            filter(None, [_table(labels, ("---", "---", "---", "--:", "--:", "---", "---"), rows), *abouts])
+        )
 
     def _view_table(self, table: view.Table) -> str:
         kept = [(at, column) for at, column in enumerate(table.columns) if column.kind != "chart"]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from heapq import nsmallest
+from itertools import islice
 from typing import Any
 
 from oloproof_reports import sentences
@@ -39,6 +40,7 @@ _BADGES = {
     "excluded": Badge("neutral", "Excluded"),
 }
 _MOST_FINDINGS = 8
+_MOST_PICTURES = 500
 
 
 def _trouble(score: Score, metric: Metric) -> str | None:
@@ -104,10 +106,15 @@ def case_blocks(evidence: Evidence, entry: RunEntry, room: Room, content: bool) 
         return _findings(values, run.metrics), " ".join([state, *wrong])
 
     rows = {}
+    pictured = set(islice(states, _MOST_PICTURES))
     for case in read_rows(evidence, run.table, states, ["id", *scores, *extra]):
         state = states[case["row"]]
         findings, tags = result(state, tuple([case[name] for name in scores]))
-        cells = _content_cells(case, state, findings) if shown else (clip(case["id"]), _BADGES[state], findings)
+        cells = (
+            _content_cells(case, state, findings, case["row"] in pictured)
+            if shown
+            else (clip(case["id"]), _BADGES[state], findings)
+        )
         rows[case["row"]] = Row(cells, tags)
     columns = [Column("Case", "name"), Column("Result", "short"), Column("Findings")]
     if shown:
@@ -122,7 +129,10 @@ def case_blocks(evidence: Evidence, entry: RunEntry, room: Room, content: bool) 
     rest = f"`oloproof inspect {short(entry.stored.id)}` reaches every case."
     lead = Paragraph(joined((Badge(_BADGES[state].tone, words) for state, words in counts), " "))
     parts = listings(path_of(entry.stored, "cases"), whole, run.table.cases, room, filters, rest)
-    return [lead, *content_note(content, shown)], parts
+    notes = content_note(content, shown)
+    if len(states) > _MOST_PICTURES and any(name.startswith("image@") for name in extra):
+        notes.append(Paragraph(f"The first {_MOST_PICTURES} cases show their image.", muted=True))
+    return [lead, *notes], parts
 
 
 def _findings(scores: Sequence[Score], metrics: Sequence[Metric]) -> Inline:
@@ -147,7 +157,7 @@ def _content_columns(run: Run) -> list[str]:
     return [name for name in names if name in run.table.columns]
 
 
-def _content_cells(case: dict[str, Any], state: str, findings: Inline) -> tuple[Inline, ...]:
+def _content_cells(case: dict[str, Any], state: str, findings: Inline, pictured: bool) -> tuple[Inline, ...]:
     notes = [
         field_lines([(name.removeprefix("note:"), spelled(note["message"] if isinstance(note, dict) else note, 300))])
         for name, note in case.items()
@@ -160,7 +170,7 @@ def _content_cells(case: dict[str, Any], state: str, findings: Inline) -> tuple[
     return (
         (clip(case["id"]), *metadata),
         (_BADGES[state], findings, *notes),
-        (*pictures, shown_value(case["input"])),
+        (*(pictures if pictured else ()), shown_value(case["input"])),
         shown_value(case["expected"]),
         shown_answer(case["output"], case["error"]),
     )

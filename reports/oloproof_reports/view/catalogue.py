@@ -10,6 +10,7 @@ from oloproof_schema.evidence.record import Evidence, Stored
 from oloproof_schema.evidence.run import Gating, Run
 from oloproof_schema.evidence.seeds import Recipe
 from oloproof_schema.evidence.verdict import LeakageStatus, Verdict
+from oloproof_schema.specs.drift import DriftSpec
 
 
 @dataclass
@@ -63,29 +64,27 @@ class Catalogue:
         for comparison in self.comparisons:
             if entry := self.runs.get(comparison.record.candidate):
                 entry.comparisons.append(comparison)
-        self._add_later_leakage()
-        self.projects = self._projects()
-
-    def _add_later_leakage(self) -> None:
         # The latest record for each training file counts.
-        latest = defaultdict[str, dict[str, tuple[Stored[LeakageCheck], list[str]]]](dict)
+        self._found = defaultdict[str, dict[str, tuple[Stored[LeakageCheck], list[str]]]](dict)
         for check in self.leakage:
             for file in check.record.files:
-                latest[check.record.suite][file.path] = check, [*file.leaked, *file.near]
+                self._found[check.record.suite][file.path] = check, [*file.leaked, *file.near]
         for entry in self.runs.values():
-            later = {
-                path: (check.id, ids)
-                for path, (check, ids) in latest[entry.run.fingerprints.suite].items()
-                if check.record.created_at > entry.decided_at and check.id not in entry.verdict.leakage.checks
-            }
-            if found := {path: result for path, result in later.items() if result[1]} or later:
-                leaked = len({case_id for _, ids in found.values() for case_id in ids})
-                entry.later_leakage = LeakageStatus(
-                    status="leaked" if leaked else "clean",
-                    leaked=leaked,
-                    training=sorted(found),
-                    checks=sorted({check for check, _ in found.values()}),
-                )
+            entry.later_leakage = self.leakage_since(entry.run.fingerprints.suite, entry.decided_at)
+        self.projects = self._projects()
+
+    def leakage_since(self, suite: str, moment: str) -> LeakageStatus | None:
+        later = {path: found for path, found in self._found[suite].items() if found[0].record.created_at > moment}
+        telling = {path: (check, ids) for path, (check, ids) in later.items() if ids} or later
+        if not telling:
+            return None
+        leaked = len({case_id for _, ids in telling.values() for case_id in ids})
+        return LeakageStatus(
+            status="leaked" if leaked else "clean",
+            leaked=leaked,
+            training=sorted(telling),
+            checks=sorted({check.id for check, _ in telling.values()}),
+        )
 
     def _projects(self) -> list[Project]:
         projects: dict[str, Project] = {}
@@ -103,6 +102,9 @@ class Catalogue:
             for entry in members:
                 entry.recipe = recipe
             named(members[0].run.project if members else recipe.record.recipe).recipes.append(recipe)
+        # A drift spec that names no project belongs to the one beside it.
+        unnamed = DriftSpec.model_fields["project"].default
+        beside = {unnamed: next(iter(projects))} if len(projects) == 1 else {}
         for check in self.drift:
-            named(check.record.project).drift.append(check)
+            named(beside.get(check.record.project, check.record.project)).drift.append(check)
         return [projects[name] for name in sorted(projects)]

@@ -8,7 +8,8 @@ from math import ceil, floor, log10
 
 from oloproof_reports import sentences
 from oloproof_reports.view.blocks import Bar, Box, Chart, Gauge, Graph, Point, Tick, Tone
-from oloproof_schema.evidence.verdict import Decision, Measurement
+from oloproof_reports.view.words import TONES, interval_name
+from oloproof_schema.evidence.verdict import Decision, Measurement, Verdict
 from oloproof_schema.plans.base import Step
 from oloproof_schema.plans.run import Metric
 
@@ -76,7 +77,7 @@ def gauge(decision: Decision, metric: Metric) -> Gauge:
     thresholds = [Tick(scale.at(end), "") for _, end in ends]
     if ends:
         words = f"within ±{label(ends[1][1]).lstrip('+')}" if len(ends) == 2 else f"{ends[0][0]} {label(ends[0][1])}"
-        thresholds[0] = Tick(thresholds[0].at, f"needs {words}")
+        thresholds[0] = Tick(thresholds[0].at, f"needs {words}" + " failures" * (metric is _COUNT))
     return Gauge(
         bar,
         allowed=(0 if least is None else scale.at(least), 100 if most is None else scale.at(most)),
@@ -103,6 +104,23 @@ def reading(measured: Measurement, metric: Metric, x_label: str, name: str) -> R
     label = f"{name}: {sentences.number(measured.estimate, metric)} ({sentences.interval(measured, metric)})"
     band = None if measured.estimate is None else (measured.interval.lower, measured.interval.upper)
     return Reading(x_label, label, measured.estimate, band)
+
+
+def apply_rule(reading: Reading, verdict: Verdict, metric: Metric) -> None:
+    """Gives it the threshold and the state of the metric's rule over the whole suite. An unpassed rule comes first."""
+    rules = [decision for decision in verdict.decisions if decision.metric == metric.name and not decision.scope]
+    if rule := min(rules, key=lambda decision: (decision.state == "PASS", decision.kind != "interval"), default=None):
+        reading.tone, reading.threshold = TONES[rule.state], rule.min if rule.min is not None else rule.max
+
+
+def key_for(drawn: Sequence[Chart], confidence: float) -> list[tuple[str, str]]:
+    tones = {point.tone for chart in drawn for point in chart.points}
+    return [
+        ("band", interval_name(confidence)),
+        *[("threshold", "threshold")] * any(chart.threshold for chart in drawn),
+        *((tone, sentences.STATES[state].lower()) for state, tone in TONES.items() if tone in tones),
+        *[("break", "suite changed")] * any(chart.breaks for chart in drawn),
+    ]
 
 
 def chart(
@@ -187,23 +205,28 @@ def _x_ticks(places: Sequence[float], readings: Sequence[Reading], every: bool) 
 
 
 def graph(steps: Sequence[Step]) -> Graph:
-    """Steps in columns by depth. An edge that another path implies is left out."""
+    """Each step stands as far right as it can, which lines up steps of a kind. Implied edges are left out."""
     index = {step.id: number for number, step in enumerate(steps)}
-    depths: list[int] = []
     ancestors: list[set[int]] = []
     edges: list[tuple[int, int]] = []
     for number, step in enumerate(steps):
         needs = {index[name] for name in step.needs if index.get(name, number) < number}
         implied = {ancestor for need in needs for ancestor in ancestors[need]}
-        depths.append(max((depths[need] + 1 for need in needs), default=0))
         ancestors.append(needs | implied)
         edges += [(need, number) for need in sorted(needs - implied)]
-    rows = Counter[int]()
-    boxes = []
-    for number, (step, depth) in enumerate(zip(steps, depths, strict=True)):
-        boxes.append(Box(step.id, step.kind, depth, rows[depth]))
-        # A long edge keeps its row free in the columns that it crosses.
-        reach = max((depths[end] for start, end in edges if start == number), default=depth + 1)
-        for column in range(depth, reach):
-            rows[column] = max(rows[column], int(boxes[-1].row)) + 1
-    return Graph(boxes, edges)
+    heights = [0] * len(steps)
+    for start, end in reversed(edges):
+        heights[start] = max(heights[start], heights[end] + 1)
+    columns = [max(heights) - height for height in heights]
+    taken = Counter[int]()
+    rows: list[float] = []
+    for number, column in enumerate(columns):
+        # A long edge runs along its target's row, which stays free in the columns that it crosses.
+        crossed = range(min((columns[start] + 1 for start, end in edges if end == number), default=column), column + 1)
+        rows.append(row := max(taken[other] for other in crossed))
+        for other in crossed:
+            taken[other] = row + 1
+    for end in (0, -1):
+        if taken[columns[end]] == 1 and not any(columns[a] + 1 < columns[b] == columns[end] for a, b in edges):
+            rows[end] = max(rows) / 2
+    return Graph([Box(step.id, step.kind, x, y) for step, x, y in zip(steps, columns, rows, strict=True)], edges)

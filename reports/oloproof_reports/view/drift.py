@@ -152,7 +152,7 @@ def _compared(labels: tuple[str, str], before: str, after: str) -> Pair:
 
 
 def _probe_texts(texts: ProbeTexts) -> list[Block]:
-    blocks: list[Block] = [Paragraph(Quote((muted("Prompt"), " ", clip(texts.prompt, 1000))))]
+    blocks: list[Block] = [Paragraph(Quote((muted("Prompt: "), clip(texts.prompt, 1000))))]
     if texts.baseline_prompt not in (None, texts.prompt):
         blocks = [Pairs([_compared(("Baseline's prompt", "Prompt now"), texts.baseline_prompt or "", texts.prompt)])]
     if texts.closest_pair:

@@ -8,9 +8,7 @@ from oloproof_reports.view.blocks import Badge, Block, Chart, Charts, Column, In
 from oloproof_reports.view.catalogue import RunEntry
 from oloproof_reports.view.comparison import comparison_sides
 from oloproof_reports.view.leakage import check_status
-from oloproof_reports.view.verdict import interval_name
 from oloproof_reports.view.words import (
-    TONES,
     clip,
     code,
     leakage_badge,
@@ -26,7 +24,6 @@ from oloproof_schema.evidence.comparison import Comparison
 from oloproof_schema.evidence.leakage import LeakageCheck
 from oloproof_schema.evidence.record import Record, Stored
 from oloproof_schema.evidence.seeds import Recipe
-from oloproof_schema.evidence.verdict import Decision
 from oloproof_schema.plans.run import Metric
 
 MOST_POINTS = 400
@@ -100,26 +97,19 @@ def leakage_table(checks: Sequence[Stored[LeakageCheck]]) -> Table:
 
 def time_labels(times: Sequence[str]) -> list[str]:
     """Dates, or times of day when they all fall on one date."""
-    return [time[:10] if times[0][:10] != times[-1][:10] else time[11:16] for time in times]
+    first, last = times[0], times[-1]
+    start, end = (0, 10) if first[:10] != last[:10] or first == last else (11, 16 if first[:16] != last[:16] else 19)
+    return [time[start:end] for time in times]
 
 
 def trend_blocks(history: Sequence[RunEntry]) -> list[Block]:
     entries, latest = history[-MOST_POINTS:], history[-1]
     metrics = _ruled_first(latest)
     drawn = [chart for metric in metrics[:_MOST_CHARTS] if (chart := _trend(entries, metric))]
-    tones = {point.tone for chart in drawn for point in chart.points}
-    key = [("band", interval_name(latest.verdict.confidence_level))]
-    key += [("threshold", "threshold")] * any(chart.threshold for chart in drawn)
-    key += [(tone, sentences.STATES[state].lower()) for state, tone in TONES.items() if tone in tones]
-    key += [("break", "suite changed")] * any(chart.breaks for chart in drawn)
+    key = charts.key_for(drawn, latest.verdict.confidence_level)
     limits = [f"the last {len(entries)} of {len(history):,} runs"] * (len(entries) < len(history))
     limits += [f"the first {_MOST_CHARTS} of {len(metrics):,} metrics"] * (len(metrics) > _MOST_CHARTS)
     return [Charts(drawn, key), *([Paragraph(f"These are {' and '.join(limits)}.", muted=True)] if limits else [])]
-
-
-def _rule_on(entry: RunEntry, metric: Metric) -> Decision | None:
-    rules = [d for d in entry.verdict.decisions if d.metric == metric.name and not d.scope]
-    return min(rules, key=lambda decision: (decision.state == "PASS", decision.kind != "interval"), default=None)
 
 
 def _trend(entries: Sequence[RunEntry], metric: Metric) -> Chart | None:
@@ -135,8 +125,7 @@ def _trend(entries: Sequence[RunEntry], metric: Metric) -> Chart | None:
     readings, suite = [], series[0][0].run.fingerprints.suite
     for (entry, measured), label in zip(series, time_labels([e.run.created_at for e, _ in series]), strict=True):
         reading = charts.reading(measured, metric, label, f"Run {short(entry.stored.id)}, {when(entry.run.created_at)}")
-        if rule := _rule_on(entry, metric):
-            reading.tone, reading.threshold = TONES[rule.state], rule.min if rule.min is not None else rule.max
+        charts.apply_rule(reading, entry.verdict, metric)
         reading.after_break, suite = entry.run.fingerprints.suite != suite, entry.run.fingerprints.suite
         readings.append(reading)
     last = series[-1][1]

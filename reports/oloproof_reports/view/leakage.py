@@ -24,7 +24,7 @@ def leakage_banner(status: LeakageStatus) -> Banner:
     if status.status == "leaked":
         steps = [prose(sentences.next_steps(["leakage_found"]) or "")]
         return Banner("bad", "Leakage found", lead, [sentences.why(["leakage_found"])], steps)
-    return Banner("good", "No leakage found", lead)
+    return Banner("good", "No leakage found", lead) if status.status == "clean" else Banner("neutral", "", lead)
 
 
 def check_blocks(stored: Stored[LeakageCheck]) -> list[Block]:

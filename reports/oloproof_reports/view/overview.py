@@ -30,6 +30,7 @@ from oloproof_reports.view.words import (
     when,
 )
 from oloproof_schema.evidence.record import Record, Stored
+from oloproof_schema.evidence.verdict import LeakageStatus
 
 _WORST_FIRST: tuple[Tone, ...] = ("bad", "review", "unsure", "good", "neutral")
 _ANSWERS: dict[Tone, str] = {
@@ -55,18 +56,22 @@ def _signal(name: str, badge: Badge, banner: Banner, stored: Stored[Record]) -> 
     return Signal(Check(name, badge, text, path_of(stored)), banner)
 
 
+def _leakage_signal(own: LeakageStatus, later: LeakageStatus | None) -> Signal:
+    leakage = own if own.status == "leaked" else later or own
+    banner = leakage_banner(leakage)
+    path = f"leakage/{short(leakage.checks[0])}/index" if leakage.checks else None
+    return Signal(Check("Leakage", leakage_badge(leakage), banner.lead, path), banner)
+
+
 def _gate_signals(entry: RunEntry, catalogue: Catalogue) -> list[Signal]:
     signals = [_signal("Release gate", verdict_badge(entry.verdict), run_banner(entry), entry.stored)]
     if catalogue.interrupted_at > entry.run.created_at:
         lead = sentences.why(["run_not_finished"])
         banner = Banner("unsure", "", lead, steps=[prose("Finish it with `oloproof run --resume`.")])
         signals.append(Signal(Check("Newest run", Badge("unsure", "UNFINISHED"), lead, None), banner))
-    own = entry.verdict.leakage
-    leakage = own if own.status == "leaked" else entry.later_leakage or own
-    text = clip(sentences.leakage(leakage), 500)
-    path = f"leakage/{short(leakage.checks[0])}/index" if leakage.checks else None
     # The gate's banner already weighs this suite's leakage.
-    signals.append(Signal(Check("Leakage", leakage_badge(leakage), text, path), Banner("neutral", "", text)))
+    leakage = _leakage_signal(entry.verdict.leakage, entry.later_leakage)
+    signals.append(Signal(leakage.check, replace(leakage.banner, tone="neutral")))
     if catalogue.leakage and (newest := catalogue.leakage[-1]).record.created_at > entry.decided_at:
         status = check_status(newest)
         if status.leaked and all(e.run.fingerprints.suite != newest.record.suite for e in catalogue.runs.values()):
@@ -81,11 +86,16 @@ def _gate_signals(entry: RunEntry, catalogue: Catalogue) -> list[Signal]:
 
 def signals_of(project: Project, catalogue: Catalogue) -> list[Signal]:
     signals = _gate_signals(project.runs[-1], catalogue) if project.runs else []
-    newest = {stored.record.recipe: stored for stored in project.recipes}
-    recipes = sorted(newest.values(), key=lambda stored: stored.record.decision.state == "PASS")[:_MOST_RECIPES]
-    for stored in recipes:
-        name = f"Seeds of {clip(stored.record.recipe)}" if len(newest) > 1 else "Seeds"
-        signals.append(_signal(name, state_badge(stored.record.decision.state), recipe_banner(stored), stored))
+    # Of the recipes tried before the newest run, only the last still speaks.
+    since = project.runs[-1].run.created_at if project.runs else ""
+    newest = {s.record.recipe: s for s in project.recipes if s.record.created_at > since or s is project.recipes[-1]}
+    for stored in sorted(newest.values(), key=lambda stored: stored.record.decision.state == "PASS")[:_MOST_RECIPES]:
+        recipe = stored.record
+        name = f"Seeds of {clip(recipe.recipe)}" if len(newest) > 1 else "Seeds"
+        signals.append(_signal(name, state_badge(recipe.decision.state), recipe_banner(stored), stored))
+    for stored in [] if project.runs else project.recipes[-1:]:
+        recipe = stored.record
+        signals.append(_leakage_signal(recipe.leakage, catalogue.leakage_since(recipe.suite, recipe.created_at)))
     for check in project.drift[-1:]:
         signals.append(_signal("Drift", drift_badge(check.record.outcome), drift_banner(check), check))
     return signals
@@ -136,12 +146,20 @@ def project_blocks(project: Project, signals: Sequence[Signal]) -> list[Block]:
     return blocks
 
 
-def joint_answer(answers: Sequence[Banner]) -> Banner:
-    """For a store of several projects."""
-    troubled = sum(banner.tone != "good" for banner in answers)
-    title = f"{troubled} of {len(answers)} projects need{'s' * (troubled == 1)} attention"
-    tone = worst([banner.tone for banner in answers])
-    return Banner(tone, title if troubled else "Every project is in order", "Each is judged by its newest evidence.")
+def joint_answer(answers: Sequence[tuple[str, Banner]]) -> Banner:
+    """For a store of several projects, from each one's name and answer."""
+    troubled = sorted((pair for pair in answers if pair[1].tone != "good"), key=lambda p: _WORST_FIRST.index(p[1].tone))
+    lead = "Each project is judged by its own newest evidence."
+    if not troubled:
+        return Banner("good", "Every project is in order", lead)
+    named = [((Span("strong", clip(name)), ": "), banner) for name, banner in troubled[:4]]
+    return Banner(
+        troubled[0][1].tone,
+        f"{len(troubled)} of {len(answers)} projects need{'s' * (len(troubled) == 1)} attention",
+        lead,
+        [(name, (*banner.reasons, banner.lead)[0]) for name, banner in named],
+        [(name, step) for name, banner in named for step in banner.steps[:1]],
+    )
 
 
 def project_checks(answers: Sequence[tuple[str, str, Banner]]) -> Checks:

@@ -25,15 +25,14 @@ from oloproof_reports.view.verdict import (
     count_cells,
     estimate_cells,
     estimate_columns,
-    interval_name,
     standing_badge,
     standing_text,
 )
-from oloproof_reports.view.words import clip, code, described, muted, some_ids
+from oloproof_reports.view.words import code, described, muted, some_ids
 from oloproof_schema.evidence.record import Evidence
 from oloproof_schema.evidence.run import Run
 from oloproof_schema.evidence.table import copy_column, score_column
-from oloproof_schema.evidence.verdict import Measurement
+from oloproof_schema.evidence.verdict import Measurement, Verdict
 from oloproof_schema.plans.run import Metric, RunPlan
 from oloproof_schema.wording import counted
 
@@ -58,18 +57,17 @@ def robustness_blocks(
     rows = [
         (
             code(metric.name),
-            standing_badge(standings[metric.name]) if metric.name in standings else "",
             *estimate_cells(measured[metric.name], metric),
+            standing_badge(standings[metric.name]) if metric.name in standings else "",
             *count_cells(measured[metric.name]),
         )
         for metric in metrics
     ]
-    columns = [Column("Metric", "name"), Column("Transform", "short"), *estimate_columns(verdict.confidence_level)]
+    columns = [Column("Metric", "name"), *estimate_columns(verdict.confidence_level), Column("Transform", "short")]
     shown = may_show(evidence, run, content)
     blocks: list[Block] = [
         Paragraph(
-            "Each case got a perturbed copy, and the two answers were compared. "
-            "A pair whose copy equals its original is excluded."
+            "The system answered each case and a perturbed copy of it. A copy that equals its original is excluded."
         ),
         *table("Relations", [*columns, *COUNT_COLUMNS], rows),
         *content_note(content, shown, "The pairs' inputs, outputs and images"),
@@ -78,8 +76,8 @@ def robustness_blocks(
         step = plan.transforms.get(sizes[0].copies.name) if sizes[0].copies else None
         blocks += [Heading(name), *described(step.description if step else None, 2000)]
         if len(sizes) > 1:
-            key = [("band", interval_name(verdict.confidence_level))]
-            blocks.append(Charts([_curve(sizes, measured)], key))
+            curve = _curve(verdict, sizes, measured)
+            blocks.append(Charts([curve], charts.key_for([curve], verdict.confidence_level)))
         grounds = {(standing_badge(s), standing_text(s)): m for m in sizes if (s := standings.get(m.name))}
         for (badge, text), metric in islice(grounds.items(), 20):
             blocks.append(Paragraph((badge, " ", *((code(metric.name), ": ") if len(grounds) > 1 else ()), text)))
@@ -95,12 +93,14 @@ def _size(metric: Metric) -> float:
     return (metric.copies.size if metric.copies else None) or 0
 
 
-def _curve(sizes: Sequence[Metric], measured: dict[str, Measurement]) -> Chart:
+def _curve(verdict: Verdict, sizes: Sequence[Metric], measured: dict[str, Measurement]) -> Chart:
     ordered = sorted(sizes, key=_size)
     readings = [
         charts.reading(measured[metric.name], metric, f"{_size(metric):g}", f"Size {_size(metric):g}")
         for metric in ordered
     ]
+    for reading, metric in zip(readings, ordered, strict=True):
+        charts.apply_rule(reading, verdict, metric)
     title = "Flip rate by size" if sizes[0].lower_is_better else "Share that held, by size"
     return charts.chart(title, "", "", readings, sizes[0], [_size(metric) for metric in ordered])
 
@@ -137,7 +137,7 @@ def _pair(case: dict[str, Any], copy: Any, output: Any, error: Any, image: dict[
     inputs: Sequence[Inline] = _differences(case["input"], copy)
     if image:
         inputs = Picture(image["original"], "The original image"), Picture(image["copy"], "The perturbed image")
-    answers = shown_answer(case["output"], case["error"]), shown_answer(output, error)
+    answers = shown_answer(case["output"], case["error"], output), shown_answer(output, error, case["output"])
     sides = zip(("Original", "Perturbed"), inputs, answers, strict=True)
     return Pair(code(case["id"]), [(label, [given, answer]) for label, given, answer in sides])
 
@@ -148,5 +148,14 @@ def _differences(original: Any, copy: Any) -> Sequence[Inline]:
     changed = [(path, before.get(path), value) for path, value in fields(copy) if before.get(path) != value]
     if not changed:
         return shown_value(original), muted("the same")
-    texts = [(path, marked_sides(spelled(old), spelled(new))) for path, old, new in changed[:6]]
+    texts = [(path, _sides(old, new)) for path, old, new in changed[:6]]
     return [field_lines([(path, sides[side]) for path, sides in texts], len(changed) - len(texts)) for side in (0, 1)]
+
+
+def _sides(old: Any, new: Any) -> tuple[Inline, Inline]:
+    if isinstance(old, str) and isinstance(new, str):
+        return marked_sides(spelled(old), spelled(new))
+    if isinstance(new, float) and (rounded := float(f"{new:.5g}")) != old:
+        # Noise has digits that tell a reader nothing.
+        new = rounded
+    return spelled(old), spelled(new)

@@ -81,7 +81,7 @@ def checkpoint_table(recipe: Recipe) -> list[Block]:
         )
         for checkpoint in recipe.checkpoints
     ]
-    against = Column(f"Against {sentences.requirement(decision, metric)}", "chart")
+    against = Column(f"The line marks {sentences.threshold(bar or 0, metric)}", "chart")
     columns = [Column("Checkpoint", "name"), *estimate_columns(recipe.confidence_level), against]
     return table("Checkpoints", [*columns, Column("Missing", "number"), Column("Run", "short")], rows)
 

@@ -4,9 +4,18 @@ from collections.abc import Sequence
 
 from oloproof_reports import sentences
 from oloproof_reports.view import charts
-from oloproof_reports.view.blocks import Badge, Banner, Block, Column, Inline, Lines, Paragraph, Rule, Rules, Span, Tone
+from oloproof_reports.view.blocks import Badge, Banner, Block, Column, Inline, Paragraph, Rule, Rules, Span, Tone
 from oloproof_reports.view.tables import table
-from oloproof_reports.view.words import clip, code, metric_named, muted, prose, state_badge, verdict_badge
+from oloproof_reports.view.words import (
+    clip,
+    code,
+    interval_name,
+    metric_named,
+    muted,
+    prose,
+    state_badge,
+    verdict_badge,
+)
 from oloproof_schema.evidence.verdict import Decision, Measurement, Standing, Verdict
 from oloproof_schema.plans.run import Metric
 from oloproof_schema.wording import counted
@@ -17,10 +26,6 @@ _STANDING_TONES: dict[str, Tone] = {"verified": "good", "refuted": "bad", "unche
 _MOST_REASONS = 4
 _MOST_RULES = 100
 COUNT_COLUMNS = [Column("Observed", "number"), Column("Missing", "number"), Column("Excluded", "number")]
-
-
-def interval_name(confidence: float) -> str:
-    return f"{confidence * 100:g}% interval"
 
 
 def worst_first(decisions: Sequence[Decision]) -> list[Decision]:
@@ -73,8 +78,8 @@ def rule_blocks(verdict: Verdict, metrics: Sequence[Metric]) -> list[Block]:
 
 def rules(decisions: Sequence[Decision], metrics: Sequence[Metric], confidence: float, explained: bool) -> list[Block]:
     shown = [
-        _rule(decision, metric_named(decision.metric, metrics), confidence, explained)
-        for decision in worst_first(decisions)[:_MOST_RULES]
+        _rule(decision, metric_named(decision.metric, metrics), confidence, explained, advised=at < _MOST_REASONS)
+        for at, decision in enumerate(worst_first(decisions)[:_MOST_RULES])
     ]
     blocks: list[Block] = [Rules(shown, interval_name(confidence))] if shown else []
     if len(shown) < len(decisions):
@@ -82,12 +87,13 @@ def rules(decisions: Sequence[Decision], metrics: Sequence[Metric], confidence: 
     return blocks
 
 
-def _rule(decision: Decision, metric: Metric, confidence: float, explained: bool) -> Rule:
+def _rule(decision: Decision, metric: Metric, confidence: float, explained: bool, advised: bool) -> Rule:
+    """`advised` says that the banner already has its next step."""
     difference = sentences.is_comparison(decision)
     result = sentences.number(decision.estimate, metric, difference), sentences.interval(decision, metric, difference)
     if decision.max_failures is not None:
         result = counted(decision.failures or 0, "failure"), ""
-    notes = [sentences.why(decision.reasons), sentences.what_would_settle(decision)]
+    notes = [sentences.why(decision.reasons), None if advised else sentences.what_would_settle(decision)]
     return Rule(
         name=decision.rule_id,
         badge=state_badge(decision.state),
@@ -117,10 +123,10 @@ def metric_table(verdict: Verdict, metrics: Sequence[Metric]) -> list[Block]:
     rows = []
     for measured in verdict.metrics:
         metric = metric_named(measured.metric, metrics)
-        about = metric.evaluator + (", lower is better" if metric.lower_is_better else "")
-        rows.append(
-            (Lines((code(metric.name), muted(about))), *estimate_cells(measured, metric), *count_cells(measured))
+        about = metric.evaluator.replace("_", " ").removeprefix("metamorphic ") + (
+            ", lower is better" if metric.lower_is_better else ""
         )
+        rows.append(((code(metric.name), " ", muted(about)), *estimate_cells(measured, metric), *count_cells(measured)))
     return table(
         "Metrics", [Column("Metric", "name"), *estimate_columns(verdict.confidence_level), *COUNT_COLUMNS], rows
     )

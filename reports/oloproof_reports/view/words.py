@@ -21,6 +21,10 @@ def when(created_at: str) -> str:
     return f"{created_at[:16].replace('T', ' ')} UTC"
 
 
+def interval_name(confidence: float) -> str:
+    return f"{confidence * 100:g}% interval"
+
+
 def clip(text: str, longest: int = 200) -> str:
     return text if len(text) <= longest else f"{text[:longest]}… ({len(text) - longest:,} more characters)"
 
