@@ -54,7 +54,8 @@ def default_of(key, model):
 
 def section(heading, model, definitions):
     lines = [heading, "", model["description"]]
-    if exclusive := [choice["required"][0] for choice in model.get("oneOf", ())]:
+    exclusive = [choice["required"][0] for choice in model.get("oneOf", ())]
+    if not all(f"`{key}`" in model["description"] for key in exclusive):
         lines[-1] += f" Give exactly one of {', '.join(f'`{key}`' for key in exclusive)}."
     lines += ["", "| Key | Value | Default | Meaning |", "|---|---|---|---|"]
     for key, schema in sorted(model["properties"].items(), key=lambda item: item[0] not in ("type", "kind")):

@@ -1,4 +1,4 @@
-"""Writes specs around a user's own function and data, from a look at the data and one call of the function."""
+"""Writes specs around a user's own function and data, from a look at the data and at one output."""
 
 import json
 import re
@@ -22,6 +22,7 @@ from oloproof_schema.fields import is_number, pluck_all
 from oloproof_schema.specs.dataset import DatasetSpec
 from oloproof_schema.specs.system import SystemSpec
 
+_MOST_TRIES = 3
 _ANSWER_NAMES = ("expected", "label", "target", "class", "y", "answer", "ground_truth")
 _OUTPUT_NAMES = ("label", "prediction", "predicted", "answer", "output", "class", "value")
 _PLAIN_YAML = re.compile(r"(?!(?i:null|true|false|yes|no|on|off)$)[A-Za-z_][\w/-]*(\.[\w/-]+)*", re.ASCII)
@@ -48,7 +49,7 @@ def draft_project(root: Path, system: str, data: Path, expected: str | None) -> 
     first = next((answer for answer in answers if answer is not None), None)
     if first is None:
         raise InputError(f"no case in {dataset.path} has an `expected`", "add the right answer to each case")
-    output = _call_once(root, system, inputs[0])
+    output = _first_output(root, system, inputs)
     output_field, expected_field = _fields(output, first, expected)
     values = pluck_all(answers, expected_field)
     evaluator, rule = _check(values)
@@ -94,14 +95,17 @@ def _dataset(root: Path, name: str, expected: str | None) -> DatasetSpec:
     return DatasetSpec(path=name, expected=likely)
 
 
-def _call_once(root: Path, system: str, value: Any) -> Any:
-    job = system_job(SystemSpec(callable=system), concurrency=1, secrets=[])
+def _first_output(root: Path, system: str, inputs: list[Any]) -> Any:
+    """One case may fail for reasons of its own, such as an empty cell."""
+    job, errors = system_job(SystemSpec(callable=system), concurrency=1, secrets=[]), []
     with closing(Pool(job, root.absolute(), False)) as pool:
-        (reply,) = pool.call(iter([Batch(0, [0], [encode(value)])]), 1)
-    if error := reply.errors.get(0):
-        hint = f"it is given one case's input, here {encode(value).decode()[:200]}; if it takes another form, wrap it"
-        raise InputError(f"`{system}` failed on the first case: {error['type']}: {error['message']}", hint)
-    return decode(reply.outputs[0])
+        for value in inputs[:_MOST_TRIES]:
+            (reply,) = pool.call(iter([Batch(0, [0], [encode(value)])]), 1)
+            if not reply.errors:
+                return decode(reply.outputs[0])
+            errors.append(reply.errors[0])
+    hint = f"it is given one case's input, as in {encode(inputs[0]).decode()[:200]}; if it takes another form, wrap it"
+    raise InputError(f"`{system}` failed on the first cases: {errors[0]['type']}: {errors[0]['message']}", hint)
 
 
 def _fields(output: Any, answer: Any, named: str | None) -> tuple[str | None, str | None]:

@@ -37,7 +37,8 @@ def example_files(name: str) -> dict[str, bytes]:
 
 def write_project(folder: Path, files: dict[str, bytes]) -> str | None:
     """Adds the editor schemas and ignore rules, and gives the name of the project's guide if it has one."""
-    files = files | {f"schema/{name}": data for name, data in schema_files().items()}
+    schemas = {f"schema/{name}": data for name, data in schema_files().items()}
+    files = files | {name: data for name, data in schemas.items() if not (folder / name).exists()}
     readme = folder / "README.md"
     if "README.md" in files and readme.exists() and readme.read_bytes() != files["README.md"]:
         files["OLOPROOF.md"] = files.pop("README.md")

@@ -27,7 +27,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="where (default: here)")
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--example", metavar="NAME", help="an example to start from (default: starter), or `list`")
-    start.add_argument("--system", metavar="MODULE:FUNCTION", help="start from your own model, which is called once")
+    start.add_argument(
+        "--system", metavar="MODULE:FUNCTION", help="start from your own model, which is tried on a case"
+    )
     parser.add_argument("--dataset", type=Path, metavar="FILE", help="its test cases")
     parser.add_argument("--expected", metavar="COLUMN", help="the column of right answers, if its name does not tell")
     parser.add_argument("--ci", choices=["github"], help="add workflows, to a new project or to the one that is here")

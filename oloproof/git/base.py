@@ -68,7 +68,12 @@ def _compile_base(mirror: Mirror, sources: Sources, head: Side) -> Side:
     kinds = [kind for kind in KINDS if sources.only in (None, kind) and sources.spec_path(kind).exists()]
     texts = [sources.spec_path(kind).read_bytes() for kind in kinds if sources.spec_path(kind).is_file()]
     mentions = b"\n".join([*texts, *map(os.fsencode, head.digests)])
-    mirror.fill(lambda path: path.suffix.lower() in _PARSED and os.fsencode(path.name) in mentions)
+    inputs = {(head.root / name).resolve() for name in head.digests}
+
+    def is_named(path: Path) -> bool:
+        return os.fsencode(path.name) in mentions or not inputs.isdisjoint(path.parents)
+
+    mirror.fill(lambda path: path.suffix.lower() in _PARSED and is_named(path))
     compilation = compile_project(sources, kinds)
     # A file named by its absolute path is outside the mirror, and must not seem to have moved.
     places = {

@@ -43,6 +43,12 @@ def test_a_project_around_a_good_model_passes_as_it_is(project, name, data, retu
     assert (outcome.code, outcome.decision["cases"]["missing"]) == (0, 0), outcome.out
 
 
+def test_one_failing_case_and_an_older_editor_schema_stop_nothing(project):
+    schema = project.write("schema/release.schema.json", "{}")
+    assert start(project, "test.csv", FLAT.format("label"), f"1 / row['size'] and ({BY_SIZE})").code == 0
+    assert schema.read_text() == "{}"
+
+
 def test_a_project_around_a_bad_model_fails(project):
     start(project, "test.csv", FLAT.format("label"), "'big'")
     assert project.cli("run").code == 1

@@ -101,6 +101,8 @@ EDITS = {
         ("leakage", ..., {"leakage": W}),
         ("leakage.near", False, {"leakage.near": W}),
         ("leakage.fields", ["n"], {"leakage.fields": W}),
+        ("leakage.tolerance", 0.01, {"leakage.tolerance": W}),
+        ("leakage.tolerance", 0.1, {"leakage.tolerance": T}),
         ("leakage.round", 2, {"leakage.round": T}),
         ("metamorphic.transforms.0.perturb.scale.n", 1, {f"{NOISE}.perturb.scale.n": W}),
         ("metamorphic.transforms.0.perturb.scale.n", 3, {f"{NOISE}.perturb.scale.n": T}),
@@ -167,6 +169,17 @@ def test_the_files_that_specs_name_are_compared_by_meaning(full):
         full.write(name, content)
         assert full.effects() == effects, (name, content)
         full.write(name, original)
+
+
+def test_a_folder_of_training_data_is_compared_file_by_file(repo):
+    repo.setup(leakage={"training": ["train"]})
+    repo.write("train/old/a.jsonl", TRAINING[:2])
+    kept = repo.write("train/b.jsonl", TRAINING[2:4])
+    repo.commit().write("train/c.jsonl", TRAINING[4:])
+    assert repo.commit().effects(base="HEAD~") == {"leakage.training": T}
+    kept.unlink()
+    assert repo.changes()["leakage.training"]["summary"] == "no longer searches train/b.jsonl"
+    assert repo.effects() == {"leakage.training": W}
 
 
 def test_deleting_a_whole_spec_weakens(full):

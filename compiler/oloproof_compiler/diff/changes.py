@@ -1,5 +1,6 @@
 """Gathers changes, each with its place in the new spec."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from oloproof_schema.plans.diff import Change, Effect
 T = TypeVar("T")
 UNKNOWN = "which cannot be shown to be harmless"
 _LONGEST_SHOWN = 60
+_MAYBE_WHOLE = re.compile(rb"\.0\b|e\+?\d")
 _NAMING_KEYS = ("id", "criterion", "name")
 
 
@@ -83,7 +85,7 @@ def same(before: Any, after: Any) -> bool:
 
 def meaning(value: Any) -> str:
     """Equal for values that differ only in the order of their keys, or as 1 and 1.0 do."""
-    return fingerprint("value", _whole_numbers(value))
+    return fingerprint("value", _whole_numbers(value) if _MAYBE_WHOLE.search(encode(value)) else value)
 
 
 def _whole_numbers(value: Any) -> Any:

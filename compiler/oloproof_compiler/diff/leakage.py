@@ -1,12 +1,21 @@
 """Changes to the leakage check, and to the training data that it searches."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from oloproof_compiler.diff.changes import UNKNOWN, Changes, describe, meaning, named
-from oloproof_compiler.diff.directions import Direction, ignored, lower_is_stricter, strictest_at
+from oloproof_compiler.diff.directions import (
+    Direction,
+    higher_is_stricter,
+    ignored,
+    lower_is_stricter,
+    stricter_if,
+    strictest_at,
+)
 from oloproof_compiler.diff.side import Side
-from oloproof_schema.canonical import encode
+from oloproof_schema.canonical import digest_file, encode
+from oloproof_schema.data.files import relative
 from oloproof_schema.data.rows import read_rows
 from oloproof_schema.data.source import DataFile
 from oloproof_schema.errors import InputError
@@ -15,7 +24,12 @@ from oloproof_schema.plans.leakage import LeakageStep
 from oloproof_schema.specs.leakage import LeakageSpec
 from oloproof_schema.wording import counted
 
-_DIRECTIONS: dict[str, Direction] = {"training": ignored, "round": lower_is_stricter, "near": strictest_at(True)}
+_DIRECTIONS: dict[str, Direction] = {
+    "training": ignored,
+    "round": lower_is_stricter,
+    "near": strictest_at(True),
+    "tolerance": higher_is_stricter,
+}
 
 
 def check_of(side: Side) -> LeakageSpec | None:
@@ -36,8 +50,9 @@ def diff_leakage(changes: Changes, base: Side, head: Side) -> None:
 
 def _diff_training(changes: Changes, base: Side, old: list[str], head: Side, new: list[str]) -> None:
     shared = {base.digests[name] for name in old} & {head.digests[name] for name in new}
-    gone = [name for name in old if base.digests[name] not in shared]
-    come = [name for name in new if head.digests[name] not in shared]
+    before, after = _files(base, old, shared), _files(head, new, shared)
+    shared = {*before.values()} & {*after.values()}
+    gone, come = ([name for name, digest in files.items() if digest not in shared] for files in (before, after))
     if gone and come:
         try:
             lost, gained = _rows_apart(base.root, gone, head.root, come)
@@ -48,8 +63,25 @@ def _diff_training(changes: Changes, base: Side, old: list[str], head: Side, new
             changes.add("weakens", old, new, f"{counted(lost, 'row')} of {named(gone)} no longer searched")
         elif gained:
             changes.add("tightens", old, new, f"{counted(gained, 'row')} added to {named(come)}")
+    elif gone or come:
+        changes.add(
+            stricter_if(not gone), old, new, f"{'no longer' if gone else 'also'} searches {named(gone or come)}"
+        )
     elif set(old) != set(new):
-        changes.add("weakens" if gone else "tightens" if come else "neutral", old, new, describe(old, new))
+        changes.add("neutral", old, new, describe(old, new))
+
+
+def _files(side: Side, names: list[str], shared: set[str]) -> dict[str, str]:
+    """The digests of the files that these names stand for, but for a file or a folder that both sides have."""
+    digests = {}
+    for name in (name for name in names if side.digests[name] not in shared):
+        if not (side.root / name).is_dir():
+            digests[name] = side.digests[name]
+        for folder, subfolders, files in os.walk(side.root / name, followlinks=True):
+            subfolders[:] = sorted(inner for inner in subfolders if not inner.startswith("."))
+            paths = (Path(folder, file) for file in sorted(files) if not file.startswith("."))
+            digests |= {relative(path, side.root): digest_file(path.resolve()) for path in paths if path.is_file()}
+    return digests
 
 
 def _rows_apart(base: Path, old: list[str], head: Path, new: list[str]) -> tuple[int, int]:
