@@ -69,6 +69,15 @@ def test_a_leak_found_after_the_verdict_counts_until_a_clean_check_replaces_it(p
     assert overview(project)[0] == "Ready to ship"
 
 
+def test_a_second_look_that_is_less_close_does_not_hide_a_leak(project):
+    project.setup().cli("run")
+    project.write("train.jsonl", [{"input": {"n": 1.2, "say": "a"}}])
+    check = ("leakage", "check", "--training", "train.jsonl", "--record")
+    assert project.cli(*check, "--round", "0").code == 3
+    project.cli(*check)
+    assert overview(project)[0] == "Do not ship"
+
+
 def test_a_store_of_leakage_checks_alone_says_nothing_about_shipping(project):
     project.setup().write("train.jsonl", [{"input": {"n": -1, "say": "a"}}])
     project.cli("leakage", "check", "--training", "train.jsonl", "--record")

@@ -85,7 +85,7 @@ def test_an_earlier_run_lists_fewer_cases_and_says_so_with_exact_totals(project)
     earlier = run_folder(project.setup(cases(300, 400)))
     project.cli("run")
     text = read_page(publish(project) / earlier / "cases.html").text
-    assert "400 failed 300 passed" in text and "Showing 1 to 250 of 700. The last 450 are left out." in text
+    assert "400 failed 300 passed" in text and "Showing 1 to 500 of 700. The last 200 are left out." in text
 
 
 @pytest.mark.parametrize("form", ["html", "markdown"])

@@ -68,6 +68,8 @@ class MarkdownWriter:
                 return self._link(self.inline(label), path)
             case view.Lines(items):
                 return "<br>".join(map(self.inline, items))
+            case view.Fields(items):
+                return "<br>".join(f"{_text(name)}: " * bool(name) + self.inline(value) for name, value in items)
             case view.Quote(text):
                 return self.inline(text)
             case view.Picture(digest, alt) if self.path is not None:
@@ -82,7 +84,7 @@ class MarkdownWriter:
     def _sequence(self, nodes: Sequence[Inline]) -> str:
         written = ""
         for node in nodes:
-            apart = written and isinstance(node, view.Lines | view.Quote | view.Picture)
+            apart = written and isinstance(node, view.Lines | view.Fields | view.Quote | view.Picture)
             written += ("<br>" if apart else "") + self.inline(node)
         return written
 
@@ -126,7 +128,7 @@ class MarkdownWriter:
                 return "\n\n".join(filter(None, (self.inline(status), pager, self._view_table(table))))
             case view.Charts(charts):
                 rows = [(code(c.title), code(c.sparkline), _text(c.value), _text(c.note)) for c in charts if c.note]
-                return _table(("", "Lately", "Newest", ""), ("---", "---", "--:", "---"), rows) if rows else ""
+                return _table(("Name", "Trend", "Newest", "Notes"), ("---", "---", "--:", "---"), rows) if rows else ""
             case view.Graph(boxes, edges):
                 nodes = [f'  s{at}["{_NOT_PLAIN.sub(" ", box.name)}"]' for at, box in enumerate(boxes)]
                 return "\n".join(["```mermaid", "graph LR", *nodes, *(f"  s{a} --> s{b}" for a, b in edges), "```"])

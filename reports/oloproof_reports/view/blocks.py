@@ -11,8 +11,8 @@ from msgspec import Struct
 Tone = Literal["good", "bad", "unsure", "review", "neutral"]
 
 
-class Node(Struct, frozen=True):
-    pass
+class Node(Struct, frozen=True, gc=False):
+    """Nodes form trees, so the cycle collector need not walk them."""
 
 
 class Span(Node, frozen=True):
@@ -49,6 +49,12 @@ class Quote(Node, frozen=True):
     text: "Inline"
 
 
+class Fields(Node, frozen=True):
+    """Case content that has named parts."""
+
+    items: "tuple[tuple[str, Inline], ...]"
+
+
 class Picture(Node, frozen=True):
     digest: str
     alt: str
@@ -71,7 +77,7 @@ class Bar(Node, frozen=True):
     mark: float | None = None
 
 
-Inline = str | Span | Badge | Mark | Link | Lines | Quote | Picture | Shade | Bar | tuple["Inline", ...]
+Inline = str | Span | Badge | Mark | Link | Lines | Quote | Fields | Picture | Shade | Bar | tuple["Inline", ...]
 
 
 class Tick(Node, frozen=True):

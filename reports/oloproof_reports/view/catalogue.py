@@ -3,9 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from oloproof_reports.view.leakage import status_of
 from oloproof_schema.evidence.comparison import Comparison
 from oloproof_schema.evidence.drift import DriftCheck
-from oloproof_schema.evidence.leakage import LeakageCheck
+from oloproof_schema.evidence.leakage import LeakageCheck, TrainingFile
 from oloproof_schema.evidence.record import Evidence, Stored
 from oloproof_schema.evidence.run import Gating, Run
 from oloproof_schema.evidence.seeds import Recipe
@@ -64,27 +65,19 @@ class Catalogue:
         for comparison in self.comparisons:
             if entry := self.runs.get(comparison.record.candidate):
                 entry.comparisons.append(comparison)
-        # The latest record for each training file counts.
-        self._found = defaultdict[str, dict[str, tuple[Stored[LeakageCheck], list[str]]]](dict)
+        self._findings = defaultdict[str, list[tuple[Stored[LeakageCheck], TrainingFile]]](list)
         for check in self.leakage:
-            for file in check.record.files:
-                self._found[check.record.suite][file.path] = check, [*file.leaked, *file.near]
+            self._findings[check.record.suite] += [(check, file) for file in check.record.files]
         for entry in self.runs.values():
             entry.later_leakage = self.leakage_since(entry.run.fingerprints.suite, entry.decided_at)
         self.projects = self._projects()
 
     def leakage_since(self, suite: str, moment: str) -> LeakageStatus | None:
-        later = {path: found for path, found in self._found[suite].items() if found[0].record.created_at > moment}
-        telling = {path: (check, ids) for path, (check, ids) in later.items() if ids} or later
-        if not telling:
-            return None
-        leaked = len({case_id for _, ids in telling.values() for case_id in ids})
-        return LeakageStatus(
-            status="leaked" if leaked else "clean",
-            leaked=leaked,
-            training=sorted(telling),
-            checks=sorted({check.id for check, _ in telling.values()}),
-        )
+        """A leak stands until its training file changes. Whether a second look overrules it is for `gate` to say."""
+        later = [(check, file) for check, file in self._findings[suite] if check.record.created_at > moment]
+        newest = {file.path: file.digest for _, file in later}
+        current = [(check, file) for check, file in later if file.digest == newest[file.path]]
+        return status_of(current) if current else None
 
     def _projects(self) -> list[Project]:
         projects: dict[str, Project] = {}

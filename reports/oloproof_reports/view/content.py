@@ -1,14 +1,16 @@
 """Case content: whether it may be shown, and how a value looks."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
-from oloproof_reports.view.blocks import Block, Inline, Lines, Paragraph, Quote, Span
+from oloproof_reports.view.blocks import Block, Fields, Inline, Paragraph, Quote, Span
 from oloproof_reports.view.words import clip, code, muted, prose
 from oloproof_schema.evidence.record import Evidence, Record
 from oloproof_schema.fields import ABSENT, as_text
+from oloproof_schema.wording import counted
 
 LONGEST_TEXT = 600
 _MOST_FIELDS = 12
@@ -24,13 +26,12 @@ def content_note(asked: bool, shown: bool, what: str = "Inputs, outputs, images 
     return [] if shown else [Paragraph(prose(f"{what} are left out; {why}."), muted=True)]
 
 
-def fields(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+def fields(value: Any, path: str = "") -> list[tuple[str, Any]]:
     """A mapping's innermost values, by their dotted paths."""
-    if isinstance(value, dict) and value:
-        for key, item in value.items():
-            yield from fields(item, f"{path}.{key}" if path else key)
-    else:
-        yield path, value
+    if not (value and type(value) is dict):
+        return [(path, value)]
+    prefix = f"{path}." if path else ""
+    return [leaf for key, item in value.items() for leaf in fields(item, prefix + key)]
 
 
 def spelled(value: Any, longest: int = LONGEST_TEXT) -> str:
@@ -45,7 +46,7 @@ def shown_value(value: Any, against: Any = ABSENT) -> Inline:
     if value is None or value is ABSENT:
         return muted("none")
     leaves = fields(value)
-    first = list(islice(leaves, _MOST_FIELDS))
+    first = leaves[:_MOST_FIELDS]
     longest = max(LONGEST_TEXT // len(first), 120)
     other = {} if against is ABSENT else dict(fields(against))
     lines: list[tuple[str, Inline]] = []
@@ -53,16 +54,21 @@ def shown_value(value: Any, against: Any = ABSENT) -> Inline:
         text = spelled(item, longest)
         differs = other.get(path, item) != item and not isinstance(item, float) and len(text) < 40
         lines.append((path, Span("strong", text) if differs else text))
-    return field_lines(lines, sum(1 for _ in leaves))
+    return field_lines(lines, len(leaves) - len(first))
+
+
+@lru_cache(maxsize=256)
+def _labels(paths: tuple[str, ...]) -> list[str]:
+    """Without the start that every path shares."""
+    parents = zip(*(path.split(".")[:-1] for path in paths), strict=False)
+    shared = sum(len(names[0]) + 1 for names in takewhile(lambda names: len(set(names)) == 1, parents))
+    return [clip(path[shared:], 60) for path in paths]
 
 
 def field_lines(named: Sequence[tuple[str, Inline]], more: int = 0) -> Inline:
-    """Without the start that every path shares."""
-    parents = zip(*(path.split(".")[:-1] for path, _ in named), strict=False)
-    shared = sum(len(names[0]) + 1 for names in takewhile(lambda names: len(set(names)) == 1, parents))
-    lines: list[Inline] = [(muted(f"{clip(path[shared:], 60)}: "), text) if path else text for path, text in named]
-    lines += [muted(f"and {more:,} more fields")] if more else []
-    return Quote(Lines(tuple(lines)) if len(lines) > 1 else lines[0])
+    paths, values = zip(*named, strict=True)
+    rest = [("", muted(f"and {counted(more, 'more field')}"))] if more else []
+    return Fields((*zip(_labels(paths), values, strict=True), *rest))
 
 
 def shown_answer(output: Any, error: dict[str, str] | None, against: Any = ABSENT) -> Inline:

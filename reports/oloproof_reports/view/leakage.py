@@ -1,10 +1,12 @@
 """A recorded leakage check."""
 
+from collections.abc import Sequence
+
 from oloproof_reports import sentences
 from oloproof_reports.view.blocks import Badge, Banner, Block, Column, Facts, Filter, Inline, Listing, Row, Span, Table
 from oloproof_reports.view.tables import Room, listings, table
 from oloproof_reports.view.words import clip, code, path_of, prose, section, short, some_ids
-from oloproof_schema.evidence.leakage import LeakageCheck
+from oloproof_schema.evidence.leakage import LeakageCheck, TrainingFile
 from oloproof_schema.evidence.record import Stored
 from oloproof_schema.evidence.verdict import LeakageStatus
 from oloproof_schema.wording import counted
@@ -12,11 +14,20 @@ from oloproof_schema.wording import counted
 _MATCHES = {"exact": Badge("bad", "Exact copy"), "near": Badge("bad", "Near duplicate")}
 
 
+def status_of(findings: Sequence[tuple[Stored[LeakageCheck], TrainingFile]]) -> LeakageStatus:
+    """It names the files and checks that found a leak, or all of them if none did."""
+    telling = [(check, file) for check, file in findings if file.leaked or file.near] or findings
+    leaked = len({case for _, file in telling for case in (*file.leaked, *file.near)})
+    return LeakageStatus(
+        status="leaked" if leaked else "clean",
+        leaked=leaked,
+        training=sorted({file.path for _, file in telling}),
+        checks=list(dict.fromkeys(check.id for check, _ in reversed(telling))),
+    )
+
+
 def check_status(stored: Stored[LeakageCheck]) -> LeakageStatus:
-    files = stored.record.files
-    leaked = len({case for file in files for case in (*file.leaked, *file.near)})
-    training = [file.path for file in files if not leaked or file.leaked or file.near]
-    return LeakageStatus(status="leaked" if leaked else "clean", leaked=leaked, training=training, checks=[stored.id])
+    return status_of([(stored, file) for file in stored.record.files])
 
 
 def leakage_banner(status: LeakageStatus) -> Banner:
@@ -40,9 +51,12 @@ def check_blocks(stored: Stored[LeakageCheck]) -> list[Block]:
         for file in check.files
     ]
     counts = [Column(label, "number") for label in ("Rows", "Exact copies", "Near duplicates")]
+    skipped = sum(file.skipped_rows for file in check.files)
     facts: list[tuple[str, Inline]] = [
         ("Fields", some_ids(options.fields[:50], len(options.fields)) if options.fields else "Every input field"),
         ("Numbers", "Exact" if options.round is None else f"Rounded to {counted(options.round, 'decimal')}"),
+        *([("Blank cases", f"{check.empty_cases:,}, which had nothing to compare")] if check.empty_cases else []),
+        *([("Skipped rows", f"{skipped:,}, which had none of the fields")] if skipped else []),
         ("Suite", Span("digest", check.suite)),
     ]
     return [

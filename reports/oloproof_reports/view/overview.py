@@ -49,11 +49,11 @@ class Signal:
 
     check: Check
     banner: Banner
+    date: str = ""
 
 
 def _signal(name: str, badge: Badge, banner: Banner, stored: Stored[Record]) -> Signal:
-    text = (banner.lead, " ", muted(stored.record.created_at[:10]))
-    return Signal(Check(name, badge, text, path_of(stored)), banner)
+    return Signal(Check(name, badge, banner.lead, path_of(stored)), banner, stored.record.created_at[:10])
 
 
 def _leakage_signal(own: LeakageStatus, later: LeakageStatus | None) -> Signal:
@@ -131,7 +131,13 @@ def project_subtitle(project: Project) -> list[Inline]:
 
 
 def project_blocks(project: Project, signals: Sequence[Signal]) -> list[Block]:
-    blocks: list[Block] = [answer(project, signals), Checks([signal.check for signal in signals])]
+    # Dates matter only when the evidence is of different days.
+    dated = len({signal.date for signal in signals} - {""}) > 1
+    checks = [
+        replace(s.check, text=(s.check.text, " ", muted(f"({s.date})"))) if dated and s.date else s.check
+        for s in signals
+    ]
+    blocks: list[Block] = [answer(project, signals), Checks(checks)]
     if project.runs:
         latest, recent = project.runs[-1], project.runs[-_RECENT_RUNS:]
         every = [Paragraph(Link("All runs", "runs/index"))] if len(recent) < len(project.runs) else []

@@ -78,7 +78,7 @@ def run_banner(entry: RunEntry) -> Banner:
             tone="bad",
             title=f"{banner.title}, but a later check found leakage",
             reasons=[f"Leakage: {clip(sentences.leakage(later), 500)} This voids the evidence.", *banner.reasons],
-            steps=[prose(sentences.next_steps(["leakage_found"]) or ""), *banner.steps],
+            steps=[prose(f"{sentences.next_steps(['leakage_found'])} Then run `oloproof gate`."), *banner.steps],
         )
     if later and later.status == "clean" and "leakage_not_checked" in entry.verdict.reasons:
         return replace(banner, steps=[prose("A clean leakage check has since been recorded. Run `oloproof gate`.")])

@@ -24,7 +24,7 @@ class Room:
 
 
 NEWEST = Room(rows=20_000, pages=100)
-EARLIER = Room(rows=250, page_bytes=400_000)
+EARLIER = Room(rows=500)
 SINGLE_FILE = Room(rows=2_000, page_rows=2_000, page_bytes=500_000)
 
 

@@ -54,7 +54,7 @@ def verdict_banner(verdict: Verdict, metrics: Sequence[Metric], on_failure: Inli
         if (advice := sentences.what_would_settle(decision))
     ]
     return Banner(
-        verdict_badge(verdict).tone,
+        "bad" if leaked and verdict.exit_code else verdict_badge(verdict).tone,
         _TITLES[verdict.release_action],
         prose(sentences.headline(verdict)),
         [*reasons, *map(prose, verdict.details[:10])],
