@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from oloproof_schema.data.csv_rows import read_csv
 from oloproof_schema.data.json_rows import read_json, read_json_lines
@@ -17,6 +18,7 @@ _READERS = {
     ".tsv": read_csv,
     ".parquet": read_parquet,
 }
+DATA_SUFFIXES = tuple(_READERS)
 
 
 def read_rows(file: DataFile) -> Iterator[Rows]:
@@ -24,12 +26,19 @@ def read_rows(file: DataFile) -> Iterator[Rows]:
     reader = _READERS.get(file.suffix)
     if reader is None:
         raise file.refusal("cannot tell the format from the file's name", f"name it with one of {listed(_READERS)}")
-    try:
+    with reading(file):
         for rows in reader(file):
             if set(map(type, rows.values)) != {dict}:
                 rows = _mappings_only(file, rows)
             if rows.values:
                 yield rows
+
+
+@contextmanager
+def reading(file: DataFile) -> Iterator[None]:
+    """Explains a failure to read the file, and ends by raising the problems reported in it."""
+    try:
+        yield
     except UnicodeDecodeError:
         raise file.refusal("this is not UTF-8 text", "save the file as UTF-8") from None
     except (OSError, EOFError, zlib.error) as error:

@@ -1,0 +1,161 @@
+"""Whether a text is a light edit of a case's, rather than another filling of the same template.
+
+The suite's own texts show which words are a template's and which carry a case's content: a word that follows from
+the words before it holds few bits. Two texts that share many bits are one text, whatever few words differ. Where a
+case holds few bits, another case may differ from it by a single word, so each word of content has to survive.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import chain, pairwise
+from math import log2
+from typing import NamedTuple
+
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[-+*/=<>%^](?= ?\d)|(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+")
+_EDGE = ""
+_MOST_CHANGED = 0.3
+_BITS_BEYOND_CHANCE = 55
+"""A million rows and twenty thousand cases make 2^34 pairs. The rest allows for bits being overestimated."""
+_FILLINGS_OF_A_SLOT = 3
+_MODEL_WORDS = 150_000
+
+
+class Edit(NamedTuple):
+    start: int
+    stop: int
+    new: tuple[str, ...]
+
+
+def words_of(text: str) -> list[str]:
+    return [_EDGE, *_WORD.findall(text), _EDGE]
+
+
+class Wording:
+    """What is usual in one text field of the suite."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts = texts
+
+    @cached_property
+    def _sample(self) -> dict[str, list[str]]:
+        distinct = list(dict.fromkeys(self._texts))
+        step = sum(map(len, distinct)) // (6 * _MODEL_WORDS) + 1
+        return {text: words_of(text) for text in distinct[::step]}
+
+    @cached_property
+    def _words(self) -> Counter[str]:
+        return Counter(chain.from_iterable(words[1:] for words in self._sample.values()))
+
+    @cached_property
+    def _pairs(self) -> Counter[tuple[str, str]]:
+        return Counter(chain.from_iterable(map(pairwise, self._sample.values())))
+
+    @cached_property
+    def _total(self) -> int:
+        return self._words.total()
+
+    def are_edits(self, text: str, others: Sequence[str]) -> list[bool]:
+        """For each of the others, whether it is a light edit of the case's text."""
+        words = words_of(text)
+        edits = [[] if other == text else self._wording_changes(words, words_of(other)) for other in others]
+        if not any(edits):
+            return [found is not None for found in edits]
+        # A place that the training rows fill in several ways is a slot, though the suite did not show it.
+        fillings = Counter(edit.start for edit in {e for found in edits for e in found or () if e.stop > e.start})
+        slots = {start for start, count in fillings.items() if count >= _FILLINGS_OF_A_SLOT}
+        bits = self._bits(words, text in self._sample)
+        return [found is not None and self._is_light(words, bits, found, slots) for found in edits]
+
+    def _wording_changes(self, words: list[str], others: list[str]) -> list[Edit] | None:
+        """Typos are left out. None when too much changed."""
+        edits, typos = [], 0
+        for edit in _edits(words, others):
+            old = words[edit.start : edit.stop]
+            if self._is_typo(old, edit.new):
+                typos += len(old)
+            elif len(old) == len(edit.new):
+                for at, new in enumerate(edit.new, edit.start):
+                    if self._is_typo([words[at]], (new,)):
+                        typos += 1
+                    else:
+                        edits.append(Edit(at, at + 1, (new,)))
+            else:
+                edits.append(edit)
+        changed = sum(max(edit.stop - edit.start, len(edit.new)) for edit in edits) + typos / 4
+        return edits if changed <= _MOST_CHANGED * (max(len(words), len(others)) - 2) else None
+
+    def _is_typo(self, old: Sequence[str], new: Sequence[str]) -> bool:
+        before, after = "".join(old), "".join(new)
+        if _digits(before) != _digits(after) or max(len(old), len(new)) > 3 or not (old and new):
+            return False
+        if before == after:
+            return not _digits(before)
+        if all(word in self._words for word in new) or len(before) < 2 or len(before) > 40:
+            return False
+        start = _common_start(before, after)
+        end = _common_start(before[start:][::-1], after[start:][::-1])
+        lost, gained = before[start : len(before) - end], after[start : len(after) - end]
+        return max(len(lost), len(gained)) <= 1 or (len(lost) == 2 and lost == gained[::-1])
+
+    def _bits(self, words: list[str], is_in_sample: bool) -> list[float]:
+        """How surprising each word is after the one before it, going by the other cases."""
+        own_words = Counter(words[1:] if is_in_sample else ())
+        own_pairs = Counter(pairwise(words if is_in_sample else ()))
+        bits = [0.0]
+        for before, word in pairwise(words):
+            alone = (self._words[word] - own_words[word] + 0.5) / (self._total - own_words.total() + 2000)
+            together = self._pairs[before, word] - own_pairs[before, word]
+            bits.append(min(-log2((together + 2 * alone) / (self._words[before] - own_words[before] + 2)), 12))
+        for at in range(2, len(words) - 1):
+            # After a rare word, a template's next word looks new. The word that follows gives it away.
+            if bits[at - 1] > 4 and self._is_fixed(words[at], words[at + 1], words[at + 1]):
+                bits[at] = 0
+        return bits
+
+    def _is_fixed(self, first: str, second: str, given: str) -> bool:
+        return self._pairs[first, second] >= max(3, self._words[given] / 2)
+
+    def _is_light(self, words: list[str], bits: list[float], edits: list[Edit], slots: set[int]) -> bool:
+        total = sum(bits[:-1])
+        lost = sum(sum(bits[edit.start : edit.stop]) for edit in edits)
+        if lost > 0.4 * total or any(edit.new and edit.stop > edit.start and edit.start in slots for edit in edits):
+            return False
+        return total - lost >= _BITS_BEYOND_CHANCE or not any(self._is_variant(words, edit) for edit in edits)
+
+    def _is_variant(self, words: list[str], edit: Edit) -> bool:
+        """Whether the edit could be the template at work, making another case."""
+        old = words[edit.start : edit.stop]
+        joints = list(pairwise([words[edit.start - 1], *edit.new, words[edit.stop]]))
+        if _digits("".join([*old, *edit.new])) and edit.new:
+            return True
+        if not (old and edit.new):
+            return all(joint in self._pairs for joint in joints)
+        if joints[0] in self._pairs and joints[-1] in self._pairs:
+            return True
+        # A template's own word is as common as its neighbour, and a slot's filling is rarer than both of its own.
+        beside = min(self._words[words[edit.start - 1]], self._words[words[edit.stop]])
+        return any(self._words[word] < max(3, beside) for word in old)
+
+
+def _digits(text: str) -> str:
+    return "" if text.isalpha() else "".join(c for c in text if c.isdigit() or c in "-+*/=<>%^")
+
+
+def _common_start(one: Sequence[str], other: Sequence[str]) -> int:
+    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+
+
+def _edits(words: list[str], others: list[str]) -> Iterator[Edit]:
+    start = _common_start(words[:-1], others[:-1])
+    end = _common_start(words[start:][::-1], others[start:][::-1])
+    ours, theirs = words[start : len(words) - end], others[start : len(others) - end]
+    if set(ours).isdisjoint(theirs):
+        yield from [Edit(start, start + len(ours), tuple(theirs))] if ours or theirs else []
+        return
+    for tag, first, last, their_first, their_last in SequenceMatcher(None, ours, theirs).get_opcodes():
+        if tag != "equal":
+            yield Edit(start + first, start + last, tuple(theirs[their_first:their_last]))

@@ -1,0 +1,131 @@
+"""The images and other files that rows name. They are compared by content, whatever they are called."""
+
+import hashlib
+import os
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from oloproof_runtime.leakage.values import FileContent
+from oloproof_schema.canonical import digest_file
+from oloproof_schema.data.media import IMAGE_SUFFIXES, MediaFiles, media_names
+from oloproof_schema.data.rows import DATA_SUFFIXES, read_rows
+from oloproof_schema.data.source import DataFile
+from oloproof_schema.errors import InputError
+
+_WORTH_A_THREAD_BYTES = 4000
+
+
+def is_image_name(name: str) -> bool:
+    return name.rpartition(".")[2].lower() in IMAGE_SUFFIXES
+
+
+def is_plainly_a_path(name: str) -> bool:
+    """Not a URL, nor a sentence that happens to end in a file's name."""
+    return "://" not in name and len(name.split()) == 1
+
+
+def contents_of(
+    values: Sequence[Any], media: MediaFiles, thumbnails: bool, report: Callable[[int, str, str | None], None]
+) -> dict[str, FileContent]:
+    """Each file that the values name. `report` takes the index of a value whose file cannot be read."""
+    paths: dict[str, tuple[int, Path]] = {}
+    for index, value in enumerate(values):
+        for name in media_names(value):
+            try:
+                if path := media.find(name):
+                    paths.setdefault(name, (index, path))
+                    continue
+                if not is_plainly_a_path(name):
+                    continue
+                problem = f"there is no file `{name}`", "name it from the project's folder or from this file's"
+            except InputError as error:
+                problem = error.diagnostics[0].message, error.diagnostics[0].hint or ""
+            report(index, *problem)
+    contents = {}
+    read = _read_all([path for _, path in paths.values()], thumbnails)
+    for (name, (index, path)), content in zip(paths.items(), read, strict=True):
+        if isinstance(content, InputError):
+            report(index, content.diagnostics[0].message.replace(str(path), name), content.diagnostics[0].hint)
+        else:
+            contents[name] = content
+    return contents
+
+
+def _read_all(paths: list[Path], thumbnails: bool) -> list[FileContent | InputError]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    from oloproof_runtime.calls.pool import usable_cores
+
+    if not paths or paths[0].stat().st_size < _WORTH_A_THREAD_BYTES:
+        return [_read(path, thumbnails) for path in paths]
+    # Pillow decodes without the interpreter's lock. Warning filters are shared, so they are set once for all threads.
+    with warnings.catch_warnings(action="ignore"):
+        threads = ThreadPoolExecutor(min(usable_cores(), 8))
+        try:
+            return list(threads.map(_read, paths, [thumbnails] * len(paths)))
+        finally:
+            threads.shutdown(cancel_futures=True)
+
+
+def _read(path: Path, thumbnails: bool) -> FileContent | InputError:
+    if not is_image_name(path.name):
+        return FileContent(bytes.fromhex(digest_file(path)))
+    from oloproof_runtime.images import open_image
+    from oloproof_runtime.leakage.thumbnails import thumbnail_of
+
+    try:
+        image = open_image(path)
+    except InputError as error:
+        return error
+    pixels = hashlib.sha256(repr(image.size).encode())
+    pixels.update((image if image.mode == "RGB" else image.convert("RGB")).tobytes())
+    content = FileContent(pixels.digest())
+    return replace(content, thumbnail=thumbnail_of(image)) if thumbnails else content
+
+
+def files_under(folder: Path) -> list[Path]:
+    """In a fixed order, and without hidden files."""
+    found = []
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(found)
+
+
+def data_files(path: Path) -> list[Path]:
+    """The file itself, or the data files in a folder."""
+    if not path.is_dir():
+        return [path]
+    return [part for part in files_under(path) if DataFile(part, part.name).suffix in DATA_SUFFIXES]
+
+
+def shown(path: Path) -> str:
+    """From where the user stands."""
+    return os.path.relpath(path)
+
+
+def media_digest(root: Path, files: Iterable[Path]) -> str | None:
+    """Covers the bytes of every file that the rows name. None when none of them is there."""
+    state, any_found = hashlib.sha256(), False
+    for path in files:
+        media = MediaFiles(root, path.parent)
+        for rows in read_rows(DataFile(path, shown(path), _AllText())):
+            for name in media_names(rows.values):
+                try:
+                    found = media.find(name)
+                except InputError:
+                    continue
+                if found:
+                    state.update(f"{name}\0{digest_file(found)}\n".encode())
+                    any_found = True
+    return state.hexdigest() if any_found else None
+
+
+class _AllText(dict[str, str]):
+    """CSV column types under which no cell is in doubt."""
+
+    def get(self, key: str, default: Any = None) -> str:
+        return "text"

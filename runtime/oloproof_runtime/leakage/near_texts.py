@@ -1,0 +1,117 @@
+"""Finds, for each case, the few training rows whose text is most like its own, by MinHash."""
+
+from collections.abc import Callable, Iterator, Sequence
+from string import punctuation, whitespace
+
+import numpy as np
+
+from oloproof_runtime.leakage.buckets import Array, Buckets, distinct_pairs, first_keys, mixed, ranks
+
+Texts = tuple[str, ...]
+
+_DROPPED = (punctuation + whitespace).encode()
+_SHINGLE_BYTES = 5
+_SHINGLE_MULTIPLIER = np.uint64((0x9E3779B97F4A7C15 << 8 * (8 - _SHINGLE_BYTES)) % 2**64)
+"""Its zero bits push all but the shingle's bytes out of the product."""
+_BINS, _BAND = 64, 3
+_EMPTY = np.iinfo(np.uint32).max
+_FULLEST_BUCKET = 6
+_LEAST_AGREEMENT = 0.4
+_KEPT = 6
+_BYTES_AT_ONCE = 200_000
+
+
+def _squeezed(texts: Sequence[Texts]) -> list[bytes]:
+    return ["".join(parts).encode(errors="replace").translate(None, _DROPPED).ljust(_SHINGLE_BYTES) for parts in texts]
+
+
+def _shingles(texts: list[bytes]) -> Iterator[tuple[Array, Array]]:
+    """The hash of each run of bytes, and the text that it is in. Some texts at a time, to stay in the cache."""
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    for part in np.split(np.arange(len(texts)), np.flatnonzero(np.diff(lengths.cumsum() // _BYTES_AT_ONCE)) + 1):
+        data = b"".join([*texts[part[0] : part[-1] + 1], bytes(8)])
+        hashes = np.ndarray(len(data) - 8, "<u8", data, strides=(1,)) * _SHINGLE_MULTIPLIER
+        # Runs that cross into the next text get the hash 0, which stands for nothing.
+        hashes[(lengths[part].cumsum()[:, None] - np.arange(1, _SHINGLE_BYTES)).ravel()] = 0
+        yield hashes, np.repeat(part, lengths[part])
+
+
+class TextSearch:
+    """Rare shingles outrank common ones, so that a template does not make its cases look alike."""
+
+    def __init__(self, texts: Sequence[Texts], groups: Array) -> None:
+        squeezed = _squeezed(texts)
+        self._lengths = np.array(list(map(len, squeezed)))
+        bits = min(max(int(self._lengths.sum()).bit_length() + 2, 16), 23)
+        self._shift = np.uint64(64 - bits)
+        counts = np.zeros(1 << bits, np.uint32)
+        for hashes, _ in _shingles(squeezed):
+            np.add.at(counts, (hashes >> self._shift).view(np.int64), np.uint32(1))
+        counts[0] = 0
+        self._commonness = counts.clip(max=4000, out=counts).astype(np.uint16)
+        signatures = self._signatures(squeezed)
+        keys, is_filled = self._keys(signatures, groups)
+        self._buckets = Buckets(keys[is_filled], np.nonzero(is_filled)[0], _FULLEST_BUCKET)
+        self._prints = _prints(signatures)
+        self._begin()
+
+    def _begin(self) -> None:
+        self._kept: dict[int, dict[Texts, float]] = {}
+        self._floors = np.full(len(self._lengths), _LEAST_AGREEMENT)
+
+    def _signatures(self, texts: list[bytes]) -> Array:
+        signatures = np.full(len(texts) * _BINS, _EMPTY, np.uint32)
+        for hashes, owners in _shingles(texts):
+            slots = (hashes >> self._shift).view(np.int64)
+            commonness = self._commonness[slots]
+            # A shingle that no case has cannot help a match.
+            known = np.flatnonzero(commonness)
+            bits = (hashes[known] >> np.uint64(32)).astype(np.uint32) * np.uint32(0x85EBCA6B)
+            priorities = ((bits >> np.uint32(6) & np.uint32(0xFFFFF)) + np.uint32(1)) * commonness[known]
+            np.minimum.at(signatures, owners[known] * _BINS + (bits >> np.uint32(26)), priorities)
+        return signatures.reshape(-1, _BINS)
+
+    def _keys(self, signatures: Array, groups: Array) -> tuple[Array, Array]:
+        bands = signatures[:, : _BINS // _BAND * _BAND].reshape(len(signatures), _BAND, -1)
+        keys = first_keys(groups)[:, None] + np.arange(bands.shape[2], dtype=np.uint64)
+        for position in range(_BAND):
+            keys = mixed(keys, bands[:, position])
+        return keys, bands.min(axis=1) != _EMPTY
+
+    def add(self, texts: Sequence[Texts], groups: Array, agree: Callable[[Array, Array], Array]) -> None:
+        """`agree` picks the pairs of rows and entries whose other fields match."""
+        squeezed = _squeezed(texts)
+        lengths, signatures = np.array(list(map(len, squeezed))), self._signatures(squeezed)
+        prints = _prints(signatures)
+        for pairs in self._buckets.pairs(self._keys(signatures, groups)[0]):
+            rows, entries = distinct_pairs(*pairs)
+            ours, theirs = self._prints[entries], prints[rows]
+            filled = np.count_nonzero(ours, axis=1)
+            agreement = np.count_nonzero((ours == theirs) & (ours != 0), axis=1) / filled
+            # Among equals, the closer length is the likelier copy.
+            stretch = np.abs(np.log(lengths[rows] / self._lengths[entries]))
+            scores = agreement - stretch / 10
+            good = np.flatnonzero((scores > self._floors[entries]) & (stretch < 0.7))
+            good = good[agree(rows[good], entries[good])]
+            good = good[np.lexsort((-scores[good], entries[good]))]
+            good = good[ranks(entries[good]) < 2 * _KEPT]
+            for row, entry, score in zip(*(array[good].tolist() for array in (rows, entries, scores)), strict=True):
+                self._keep(entry, texts[row], score)
+
+    def _keep(self, entry: int, texts: Texts, score: float) -> None:
+        kept = self._kept.setdefault(entry, {})
+        kept[texts] = score
+        if len(kept) > _KEPT:
+            del kept[min(kept, key=kept.__getitem__)]
+            self._floors[entry] = min(kept.values())
+
+    def finish(self) -> dict[int, list[Texts]]:
+        """Each entry's likeliest copies. It then starts afresh."""
+        kept = self._kept
+        self._begin()
+        return {entry: sorted(rows, key=rows.__getitem__, reverse=True) for entry, rows in kept.items()}
+
+
+def _prints(signatures: Array) -> Array:
+    """A byte for each bin, which is 0 where the bin is empty."""
+    return np.where(signatures == _EMPTY, 0, signatures % 251 + 1).astype(np.uint8)
