@@ -66,13 +66,12 @@ if __name__ == "__main__":
     settings = list(product((3, 5, 10), (50, 300, 2000), (0.6, 0.85, 0.97), (0, 0.1, 0.3), (0.5, 3)))
     ours, by_cases, by_seeds = np.min([recipe_coverage(*setting) for setting in settings], axis=0)
     print(
-        f"Recipes, worst of {len(settings)} settings: {ours:.1%} (cases alone {by_cases:.1%}, seeds alone {by_seeds:.1%})"
+        f"Recipes, worst of {len(settings)} settings: {ours:.1%} "
+        f"(cases alone {by_cases:.1%}, seeds alone {by_seeds:.1%})"
     )
     for size in (10, 30, 60):
         print(f"Comparisons of {size} cases, worst of 5,151 true rates: {comparison_coverage(size):.1%}")
     grouped = {s: grouped_coverage(*s) for s in product((20, 50), (4, 20), (0.6, 0.85, 0.97), (0.02, 0.2, 0.6))}
     worst = min(grouped, key=grouped.get)
-    print(
-        f"Groups, worst of {len(grouped)} settings: {grouped[worst]:.1%} at {worst}; median {np.median([*grouped.values()]):.1%}"
-    )
+    print(f"Groups, worst of {len(grouped)} settings: {grouped[worst]:.1%} at {worst}")
     raise SystemExit(int(min(ours, grouped[worst]) < 0.93))

@@ -6,12 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from oloproof.options import CONFIG_NAME, STORE_NAME
 from oloproof_compiler.project import Sources, compile_project
 from oloproof_schema.errors import Diagnostic
 from oloproof_schema.evidence.record import Stored
 from oloproof_schema.evidence.run import Run
 from oloproof_schema.evidence.verdict import Decision, Verdict
+from oloproof_schema.names import CONFIG_NAME, STORE_NAME
 from oloproof_schema.plans.run import RunPlan
 
 if TYPE_CHECKING:

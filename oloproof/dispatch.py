@@ -23,6 +23,7 @@ def dispatch(name: str, purpose: str, arguments: list[str]) -> int:
         command.add_arguments(parser)
         args = parser.parse_args(arguments)
         console.json_mode = getattr(args, "json", False)
+        console.junit = getattr(args, "junit", None)
         return int(command.main(args, console))
     except BrokenPipeError:
         # The reader left, as `head` does. Nothing more can be said, and no verdict was delivered.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from oloproof.console import Console
 from oloproof_schema.data.files import write_whole
+from oloproof_schema.names import CONFIG_NAME, STORE_NAME
 
 if TYPE_CHECKING:
     from oloproof_compiler.project import Sources
@@ -15,9 +16,6 @@ if TYPE_CHECKING:
     from oloproof_runtime.store.store import Store
     from oloproof_schema.evidence.record import Record, Stored
     from oloproof_schema.evidence.verdict import Verdict
-
-CONFIG_NAME = "oloproof.yaml"
-STORE_NAME = ".oloproof"
 
 
 def count(text: str) -> int:

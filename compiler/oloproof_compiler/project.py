@@ -9,6 +9,7 @@ from oloproof_compiler.document import Document
 from oloproof_compiler.run_plan import compile_run
 from oloproof_compiler.session import Session
 from oloproof_schema.errors import Diagnostic, InputError
+from oloproof_schema.names import CONFIG_NAME
 from oloproof_schema.plans.base import Plan
 from oloproof_schema.plans.run import RunPlan
 from oloproof_schema.specs.policy import PolicySpec
@@ -16,7 +17,6 @@ from oloproof_schema.specs.project import ProjectSpec
 
 Kind = Literal["run", "seeds", "drift"]
 KINDS: tuple[Kind, ...] = ("run", "seeds", "drift")
-CONFIG_NAME = "oloproof.yaml"
 _TELLING_KEYS: dict[str, Kind | Literal["policy"]] = {
     "evaluators": "run",
     "seeds": "seeds",

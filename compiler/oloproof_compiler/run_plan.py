@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from oloproof_compiler.call_counts import ChunkSizes, calls_of
 from oloproof_compiler.decide_step import decide_step
 from oloproof_compiler.document import Document
 from oloproof_compiler.evaluator_checks import check_evaluator, metric_of
@@ -12,10 +11,11 @@ from oloproof_compiler.policy_checks import check_policy, check_scopes, check_sl
 from oloproof_compiler.score_steps import evaluators_fingerprint, score_steps
 from oloproof_compiler.session import Session
 from oloproof_compiler.suite_survey import Survey
-from oloproof_compiler.system_checks import check_system
+from oloproof_compiler.system_checks import check_prompt, check_system
 from oloproof_compiler.transform_steps import Transforms
-from oloproof_schema.plans.run import CallStep, Fingerprints, Metric, RunPlan, RunStep, TransformStep
-from oloproof_schema.specs.evaluators import EvaluatorSpec, MetamorphicRelation
+from oloproof_schema.plans.base import Calls
+from oloproof_schema.plans.run import CallStep, Fingerprints, Metric, RunPlan, RunStep, ScoreStep, TransformStep
+from oloproof_schema.specs.evaluators import EvaluatorSpec, MetamorphicRelation, RubricJudge
 from oloproof_schema.specs.policy import PolicySpec
 from oloproof_schema.specs.project import ProjectSpec
 from oloproof_schema.specs.system import SystemSpec
@@ -61,7 +61,7 @@ def compile_run(session: Session, config: Document | None, release: Document | N
         check_slice(config, ("slices", index), path, survey)
     if release:
         check_policy(release, _metrics(config, metrics), survey)
-    survey.visitors.append((chunks := ChunkSizes()).add)
+    check_prompt(config, survey)
     suite = survey.run(config, dataset) if (dataset := part("dataset")) else None
     if release and suite:
         check_scopes(release, survey)
@@ -86,7 +86,7 @@ def compile_run(session: Session, config: Document | None, release: Document | N
         project=project.project,
         description=project.description,
         inputs=session.inputs,
-        calls=calls_of(system.spec, chunks.sizes, len(copies), scores),
+        calls=_most_calls(system.spec, suite.cases, len(copies), scores),
         hosts=sorted(network.hosts),
         secrets=sorted(network.secrets),
         fingerprints=Fingerprints(
@@ -142,6 +142,12 @@ def _call_steps(system: SystemSpec, concurrency: int, transforms: list[Transform
         changes = {"id": f"system@{name}", "needs": [step.id], "summary": summary, "copies": name}
         steps += [step, call.model_copy(update=changes)]
     return steps
+
+
+def _most_calls(system: SystemSpec, cases: int, copies: int, scores: list[ScoreStep]) -> Calls:
+    each_pass = 0 if system.recorded else -(-cases // (system.batch_size or 1))
+    judges = sum(isinstance(step.evaluator, RubricJudge) for step in scores)
+    return Calls(system=each_pass * (1 + copies), judge=cases * judges)
 
 
 def _describe_call(system: SystemSpec, concurrency: int) -> str:

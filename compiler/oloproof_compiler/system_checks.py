@@ -8,10 +8,12 @@ from typing import Any
 from oloproof_compiler.document import Document
 from oloproof_compiler.network import Network
 from oloproof_compiler.session import Session
+from oloproof_compiler.suite_survey import Survey
 from oloproof_compiler.user_code import check_callable
 from oloproof_schema.canonical import fingerprint
 from oloproof_schema.data.files import relative
 from oloproof_schema.data.recorded import read_recorded
+from oloproof_schema.specs.endpoint import PLACEHOLDER
 from oloproof_schema.specs.system import SystemSpec
 
 _HOLDS_MODEL = re.compile(r"checkpoint|ckpt|model|weights|adapter", re.IGNORECASE)
@@ -48,6 +50,19 @@ def check_system(
     system = system.model_copy(update={"code_paths": code_paths, "recorded": recorded})
     identity = system.model_dump(mode="json", exclude_defaults=True, exclude={"load_timeout_s"})
     return CheckedSystem(system, fingerprint("system", [identity, {name: session.read_file(name) for name in files}]))
+
+
+def check_prompt(document: Document, survey: Survey) -> None:
+    """Run before the survey."""
+    at = ("system", "chat", "prompt")
+    if not isinstance(prompt := document.get(*at), str):
+        return
+    names = [name for found in PLACEHOLDER.finditer(prompt) if (name := found[2] or found[3])]
+    if not names:
+        document.report(at, "this prompt is the same for every case", "add `{input}`, or `{FIELD}` for one field")
+    for name in names:
+        if name.partition(".")[0] != "input":
+            survey.require_field(document, at, "input", name)
 
 
 def _files_named_in(session: Session, config: Any, key: str = "") -> list[str]:

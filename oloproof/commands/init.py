@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oloproof.console import Console
-from oloproof.options import CONFIG_NAME
 from oloproof.scaffold import example_files, example_names, first_command, write_new, write_project
 from oloproof_reports.terminal.text import inert
 from oloproof_schema.errors import Diagnostic, Exit, InputError
+from oloproof_schema.names import CONFIG_NAME
 
 if TYPE_CHECKING:
     from oloproof.ci.install_source import InstallSource

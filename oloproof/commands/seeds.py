@@ -9,6 +9,7 @@ from oloproof_runtime.executor import execute
 from oloproof_schema.data.files import write_whole
 from oloproof_schema.evidence.seeds import Recipe, unstable_rows
 from oloproof_schema.evidence.table import score_column
+from oloproof_schema.names import CONFIG_NAME
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,8 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace, console: Console) -> int:
-    if args.seeds and not args.config and (args.seeds.parent / options.CONFIG_NAME).exists():
-        args.config = args.seeds.parent / options.CONFIG_NAME
+    if args.seeds and not args.config and (args.seeds.parent / CONFIG_NAME).exists():
+        args.config = args.seeds.parent / CONFIG_NAME
     compilation = compile_project(options.sources_of(args), ["seeds"]).checked()
     console.diagnostics(compilation.diagnostics)
     store = options.store_of(args)

@@ -6,6 +6,7 @@ from oloproof.console import Console
 from oloproof_runtime.store.maintenance import Tally, collect_garbage, merge, verify
 from oloproof_runtime.store.store import Store
 from oloproof_schema.errors import Exit, InputError
+from oloproof_schema.names import STORE_NAME
 from oloproof_schema.wording import counted
 
 
@@ -41,7 +42,7 @@ def main(args: Namespace, console: Console) -> int:
         if removed is None:
             text = "Removed nothing: another command is using the store. Try again when it ends."
     else:
-        sources = [path / options.STORE_NAME if (path / options.STORE_NAME).is_dir() else path for path in args.sources]
+        sources = [path / STORE_NAME if (path / STORE_NAME).is_dir() else path for path in args.sources]
         tally = merge(store, [Store(path) for path in sources], with_content=not args.without_content)
         text = f"Added {_sizes(tally)}."
     console.result({"records": tally.records, "objects": tally.objects, "bytes": tally.bytes}, lambda: text)

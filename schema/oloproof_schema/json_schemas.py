@@ -8,8 +8,15 @@ from oloproof_schema.specs.drift import DriftSpec
 from oloproof_schema.specs.policy import PolicySpec
 from oloproof_schema.specs.project import ProjectSpec
 from oloproof_schema.specs.seeds import SeedsSpec
+from oloproof_schema.specs.transforms import MetamorphicSpec
 
-SPECS: dict[str, type[Model]] = {"oloproof": ProjectSpec, "release": PolicySpec, "seeds": SeedsSpec, "drift": DriftSpec}
+SPECS: dict[str, type[Model]] = {
+    "oloproof": ProjectSpec,
+    "release": PolicySpec,
+    "seeds": SeedsSpec,
+    "drift": DriftSpec,
+    "metamorphic": MetamorphicSpec,
+}
 
 
 def schema_files() -> dict[str, bytes]:

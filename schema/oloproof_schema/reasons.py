@@ -30,6 +30,7 @@ REASONS = {
     ),
     "transform_not_checked": "Too few labels show that the transform keeps meaning.",
     "transform_changes_meaning": "The labels show that the transform changes meaning.",
+    "constant_output": "The system gave one answer to every case and copy, so the relation shows nothing.",
     "evaluator_not_validated": "The evaluator's agreement with labels has not cleared the policy's thresholds.",
     "too_few_seeds": "Fewer than three seeds say too little about a recipe.",
     "candidate_is_better": "The whole interval of the difference favours the candidate.",

@@ -78,6 +78,8 @@ def test_every_file_is_reported_at_once(project):
         ("app:predict", "app:predict\n  recorded: suite.jsonl", "`callable`, `recorded` cannot be used together"),
         ("callable: app:predict", "name: x", ":3:1 `system`: needs one of"),
         ("callable: app:predict", "http: {url: example.com}", "not a web address"),
+        ("callable: app:predict", "chat: {prompt: 'Say {sai}'}", "no case has `input.sai` | did you mean `say`?"),
+        ("callable: app:predict", "chat: {prompt: Hello}", "the same for every case"),
         ("project: test\n", "", "`project` is missing"),
         ("project: test", "project: test\nslices: [region]", "did you mean `metadata.region`?"),
         ("project: test", "project: test\nslices: [metadata.region]", "no case has `metadata.region`"),

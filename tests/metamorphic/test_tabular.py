@@ -160,6 +160,6 @@ def test_reuse_takes_the_copies_outputs_and_never_the_null_of_an_unchanged_one(p
 def test_the_plan_counts_batches_as_a_run_of_several_chunks_makes_them(project):
     suite = [{"input": {"x": n + 0.5, "padding": "p" * 5000}} for n in range(1000)]
     app = "def predict(cases):\n    return [case['x'] > 9 for case in cases]\n"
-    relate(project, suite, noise(1), "x", app=app, system={"batch_size": 1000})
+    relate(project, suite, noise(1), "x", app=app, system={"batch_size": 300})
     made = sum(usage["calls"] for usage in project.cli("run", "--json").json["usage"].values())
-    assert project.cli("plan", "--dry-run", "--json").json["calls"]["system"] == made > 2
+    assert project.cli("plan", "--dry-run", "--json").json["calls"]["system"] == made == 8

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import mkdtemp
 
+import pytest
 from ruamel.yaml import YAML
 
 from pull_requests.repositories import git
@@ -24,7 +25,8 @@ _OPERATORS = {"&&": "and", "||": "or", "!": "not", "==": "==", "!=": "!=", "canc
 
 def tool(name):
     path = shutil.which(name, path=SEARCH_PATH)
-    assert path, f"{name} is not installed; `make test` installs it"
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no {name}; `make test` installs it with micromamba")
     return path
 
 

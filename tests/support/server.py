@@ -1,8 +1,9 @@
 """A loopback HTTP server whose behaviour a test scripts."""
 
 import json
+import sys
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -13,8 +14,7 @@ class Request(BaseHTTPRequestHandler):
     def do_POST(self):
         self.body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.seen.append({"path": self.path, "headers": dict(self.headers), "body": self.body})
-        with suppress(ConnectionError):
-            self.server.answer(self)
+        self.server.answer(self)
 
     def reply(self, body, status=200, headers=None):
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
@@ -31,6 +31,10 @@ class Request(BaseHTTPRequestHandler):
 class Server(ThreadingHTTPServer):
     request_queue_size = 256
     block_on_close = False
+
+    def handle_error(self, request, address):
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, address)
 
 
 @contextmanager

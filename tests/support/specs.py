@@ -44,6 +44,29 @@ SEEDS = {
         "rule": {"id": "r", "criterion": "correct", "min": 0.5},
     }
 }
+TRANSFORMS = {
+    "transforms": [
+        {"name": "n", "field": "n", "perturb": {"kind": "numeric_noise", "scale": 2, "bounds": [0, None], "seed": 1}},
+        {"name": "s", "field": "say", "perturb": {"kind": "categorical_swap", "map": {"a": "b"}}, "sizes": [0.5, 1]},
+        {"name": "t", "field": "say", "perturb": {"kind": "template", "template": "{text}!"}, "minimum_validity": 0.8},
+        {"name": "y", "field": "say", "perturb": {"kind": "typos", "rate": 0.2}, "validity_labels": "l.jsonl"},
+    ]
+}
+JUDGED = [
+    {"type": "rubric_judge", "criterion": "correct", "provider": "openai", "model": "m", "rubric_text": "Be right."},
+    {"type": "metamorphic_relation", "relation": "same_label", "transform": "n", "passes_when": "flipped"},
+    {"type": "metamorphic_relation", "relation": "same_score_within", "transform": "s", "tolerance": 0.1},
+]
+DRIFT = {
+    "endpoint": {"base_url": "${URL}", "model": "m", "api_key_env": "KEY"},
+    "samples": {"baseline": 10, "check": 3},
+    "alpha": 0.01,
+    "similarity": {"method": "embedding", "model": "e", "min": 0.9},
+    "probes": [
+        {"id": "a", "prompt": "p", "must_be_json": True, "required_keys": ["k"], "banned": ["oops"], "regex": "x"},
+        {"id": "b", "messages": [{"role": "user", "content": "p"}], "schema": {"type": "array"}},
+    ],
+}
 SPEC_DOCUMENTS = [
     ("oloproof", PROJECT),
     (
@@ -57,6 +80,8 @@ SPEC_DOCUMENTS = [
     ("oloproof", BASE | {"system": {"chat": {"model": "m", "prompt": "{say}", "temperature": 1, "max_tokens": 9}}}),
     ("release", POLICY),
     ("seeds", SEEDS),
+    ("oloproof", BASE | {"system": {"callable": "app:predict"}, "metamorphic": TRANSFORMS, "evaluators": JUDGED}),
+    ("drift", DRIFT),
 ]
 
 

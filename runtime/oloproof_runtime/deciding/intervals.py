@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from math import ceil, fsum, log, log2
+from math import ceil, fsum, log, log2, sqrt
 
 from oloproof_schema.binomial import lower_bound, t_quantile
 
@@ -47,7 +47,7 @@ def effective_size(values: Sequence[float], groups: Sequence[Hashable], confiden
     usual = Counter(values).most_common(1)[0][0]
     telling = len({group for group, value in zip(groups, values, strict=True) if value != usual})
     worst = sum(count**2 for count in sizes.values()) / size
-    design_effect += max(worst - design_effect, 0) / (telling + 1) ** 1.5
+    design_effect += max(worst - design_effect, 0) / sqrt(telling + 1) ** 3
     return size / design_effect * (t_quantile(size - 1, confidence) / t_quantile(len(sizes) - 1, confidence)) ** 2
 
 

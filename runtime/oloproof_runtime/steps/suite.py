@@ -1,12 +1,11 @@
 """Copies the suite into the store, as the first columns of the table."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 from oloproof_runtime.context import Context
 from oloproof_runtime.executor import refuse_changed
 from oloproof_runtime.resuming import Resumption
-from oloproof_schema.data.suite import Suite
+from oloproof_schema.data.suite import COLUMNS, Cases, Suite
 from oloproof_schema.plans.run import RunPlan
 from oloproof_schema.plans.suite import SuiteStep
 
@@ -22,7 +21,8 @@ def prepare(step: SuiteStep, context: Context) -> None:
 
 def run(step: SuiteStep, context: Context) -> None:
     suite = Suite(step.dataset, context.root)
-    for chunk, columns in enumerate(_chunks(cases.encoded for cases in suite)):
+    batch_size = context.plan.system.batch_size if isinstance(context.plan, RunPlan) else None
+    for chunk, columns in enumerate(_chunks(suite, batch_size or 1)):
         context.table.sizes.append(columns["id"].count(b"\n"))
         for column, lines in columns.items():
             context.table.put(column, chunk, lines)
@@ -33,13 +33,21 @@ def run(step: SuiteStep, context: Context) -> None:
         context.cleanup.callback(context.resumption.begin().close)
 
 
-def _chunks(blocks: Iterable[dict[str, bytes]]) -> Iterator[dict[str, bytes]]:
-    """Joins the reader's small blocks, since every file in the store costs a sync."""
-    held: list[dict[str, bytes]] = []
-    size = 0
-    for block in chain(blocks, [{}]):
-        if held and (not block or size >= _CHUNK_BYTES):
-            yield {column: b"".join(each[column] for each in held) for column in held[0]}
-            held, size = [], 0
-        held.append(block)
-        size += sum(map(len, block.values()))
+def _chunks(blocks: Iterable[Cases], batch_size: int) -> Iterator[dict[str, bytes]]:
+    """Joins the reader's small blocks, since every file in the store costs a sync.
+
+    A batch never spans two chunks, so each but the last holds a whole number of them.
+    """
+    held = {column: bytearray() for column in COLUMNS}
+    count = 0
+    for cases in blocks:
+        count += len(cases)
+        for column, lines in cases.encoded.items():
+            held[column] += lines
+        if count >= batch_size and sum(map(len, held.values())) >= _CHUNK_BYTES:
+            count %= batch_size
+            ends = {column: len(lines.rsplit(b"\n", count + 1)[0]) + 1 for column, lines in held.items()}
+            yield {column: bytes(held[column][:end]) for column, end in ends.items()}
+            held = {column: held[column][end:] for column, end in ends.items()}
+    if held["id"]:
+        yield {column: bytes(lines) for column, lines in held.items()}

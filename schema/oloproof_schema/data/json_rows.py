@@ -73,7 +73,7 @@ def read_json(file: DataFile) -> Iterator[Rows]:
         raise file.refusal("expected a list of rows, or a mapping with the list under `cases`")
     size = max(1, len(values) * BLOCK_BYTES // len(data))
     for start in range(0, len(values), size):
-        rows = Rows(values[start : start + size], range(start + 1, start + size + 1))
+        rows = Rows(values[start : start + size], range(start + 1, min(start + size, len(values)) + 1))
         lines = list(map(encode, rows.values))
         _check_nesting(file, rows.numbers, lines, rows.values)
         for number, line in zip(rows.numbers, lines, strict=False):

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -33,11 +34,15 @@ class MediaFiles:
 
     def find(self, name: str) -> Path | None:
         """The file that `name` means, from the project or else from the data set's folder."""
-        folders = (self.root, self.data_folder)
-        found = next((folder / name for folder in folders if os.path.isfile(folder / name)), None)
-        if found and not any(found.resolve().is_relative_to(folder.resolve()) for folder in folders):
+        paths = (folder / name for folder in (self.root, self.data_folder))
+        found = next(filter(os.path.isfile, paths), None)
+        if found and not str(found.resolve()).startswith(self._real_folders):
             raise InputError(f"`{name}` lies outside the project and the data set's folder", "move it under either")
         return found
+
+    @cached_property
+    def _real_folders(self) -> tuple[str, ...]:
+        return tuple(os.path.join(folder.resolve(), "") for folder in (self.root, self.data_folder))
 
     def digests_in(self, value: Any) -> dict[str, str] | None:
         for name in (names := list(media_names(value))):

@@ -7,8 +7,9 @@
 | `output`, `error` | The system's output and null, or null and a CallError |
 | `score:METRIC` | A number, `"missing:CAUSE"` or `"excluded:CAUSE"` |
 | `note:METRIC` | A judge's or a `python` evaluator's words or CallError, or null |
-| `input@COPIES`, `output@COPIES`, `error@COPIES` | The same, for perturbed copies |
-| `image@COPIES` | `{original, copy}`, the digests of two stored PNG thumbnails, or null |
+| `input@COPIES`, `output@COPIES`, `error@COPIES` | The same, for perturbed copies; null where nothing changed |
+| `image@COPIES` | `{original, copy}`, the digests of two stored PNG thumbnails, or null for most cases |
+| `judge:METRIC` | The digest that identifies the judge |
 """
 
 from typing import Literal, TypedDict

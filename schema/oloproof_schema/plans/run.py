@@ -16,9 +16,6 @@ from oloproof_schema.specs.transforms import PerturbationSpec
 
 S = TypeVar("S", bound=Step)
 
-CHUNK_BYTES = 2_000_000
-"""A chunk of the table takes blocks of cases until it holds this much."""
-
 
 class Copies(Model):
     """One perturbed copy of every case: a transform at one size."""

@@ -41,7 +41,7 @@ class Probe(Choice):
 
 
 class Samples(Model):
-    """How many times each probe is asked."""
+    """Counts of answers for each probe."""
 
     baseline: Positive = Field(default=10, le=100, description="Answers recorded by `drift baseline`.")
     check: Positive = Field(default=3, le=30, description="Fresh answers in `drift check`.")

@@ -13,7 +13,7 @@ from oloproof_schema.specs.transforms import MetamorphicSpec
 
 
 class Concurrency(Model):
-    """The most calls under way at once."""
+    """Limits on calls under way."""
 
     system: Positive = Field(default=8, le=1024, description="Calls to the system.")
     judge: Positive = Field(default=4, le=1024, description="Calls to judges and `python` evaluators.")
