@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_PAIRS_AT_ONCE = 100_000
+_PAIRS_AT_ONCE = 40_000
 
 
 def mixed(keys: Array, values: Array) -> Array:
     """Keys that also depend on the values."""
-    keys = (keys ^ values.astype(np.int64).view(np.uint64)) * _ODD
-    return keys ^ (keys >> np.uint64(29))
+    product: Array = (keys ^ values.astype(np.int64).view(np.uint64)) * _ODD
+    product ^= product >> np.uint64(29)
+    return product
 
 
 def first_keys(groups: Array, salt: int = 0) -> Array:

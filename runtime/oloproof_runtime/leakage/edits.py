@@ -109,7 +109,9 @@ class Wording:
         for before, word in pairwise(words):
             alone = (self._words[word] - own_words[word] + 0.5) / (self._total - own_words.total() + 2000)
             together = self._pairs[before, word] - own_pairs[before, word]
-            bits.append(min(-log2((together + 2 * alone) / (self._words[before] - own_words[before] + 2)), 12))
+            surprise = -log2((together + 2 * alone) / (self._words[before] - own_words[before] + 2))
+            # A small suite has seen few words, but short ones are common in any language.
+            bits.append(min(surprise, 2 + 1.7 * len(word.encode(errors="replace")), 12))
         for at in range(2, len(words) - 1):
             # After a rare word, a template's next word looks new. The word that follows gives it away.
             if bits[at - 1] > 4 and self._is_fixed(words[at], words[at + 1], words[at + 1]):

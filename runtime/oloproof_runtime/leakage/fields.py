@@ -71,7 +71,8 @@ def _named(option: str, inputs: list[Any], everything: list[Field]) -> list[Fiel
         return [Field((), tuple((column or name).split(".")), inputs)]
     if by_last_name:
         raise InputError(f"the field `{name}` could be any of {listed(by_last_name)}", "give its whole path")
-    raise InputError(f"no case has `{name}` in its input", suggest(name, names))
+    last_names = (field.keys[-1] for field in everything if field.keys)
+    raise InputError(f"no case has `{name}` in its input", suggest(name, [*names, *last_names]))
 
 
 def paths_of(row: dict[str, Any], prefix: Keys = ()) -> list[Keys]:

@@ -93,7 +93,8 @@ class _Grid:
         crowding = {axis: _crowding(np.floor(sample[:, axis] / (4 * radius))) for axis in range(points.shape[1])}
         axes = [axis for axis in sorted(crowding, key=crowding.__getitem__) if crowding[axis] < 0.95][:32]
         needed = next((n for n in range(1, 12) if prod(crowding[axis] for axis in axes[:n]) < 1e-6), 12)
-        self._width = 2 * radius / min(budget ** (1 / max(min(len(axes), needed), 1)) - 1, 1)
+        # Cells are wider than the surroundings, which therefore touch at most two on an axis.
+        self._width = 2 * radius / min(budget ** (1 / max(min(len(axes), needed), 1)) - 1, 0.9)
         self._axes: list[int] = []
         owners, keys = np.arange(len(members)), first_keys(groups[members])
         for axis in axes:

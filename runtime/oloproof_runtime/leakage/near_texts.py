@@ -15,6 +15,7 @@ _SHINGLE_MULTIPLIER = np.uint64((0x9E3779B97F4A7C15 << 8 * (8 - _SHINGLE_BYTES))
 """Its zero bits push all but the shingle's bytes out of the product."""
 _BINS, _BAND = 64, 3
 _EMPTY = np.iinfo(np.uint32).max
+_COMMONEST = 4000
 _FULLEST_BUCKET = 6
 _LEAST_AGREEMENT = 0.4
 _KEPT = 6
@@ -48,28 +49,43 @@ class TextSearch:
         for hashes, _ in _shingles(squeezed):
             np.add.at(counts, (hashes >> self._shift).view(np.int64), np.uint32(1))
         counts[0] = 0
-        self._commonness = counts.clip(max=4000, out=counts).astype(np.uint16)
+        self._commonness = counts.clip(max=_COMMONEST, out=counts).astype(np.uint16)
         signatures = self._signatures(squeezed)
         keys, is_filled = self._keys(signatures, groups)
         self._buckets = Buckets(keys[is_filled], np.nonzero(is_filled)[0], _FULLEST_BUCKET)
-        self._prints = _prints(signatures)
+        self._prints, self._weights = _prints(signatures), self._weights_of(squeezed, signatures)
         self._begin()
 
     def _begin(self) -> None:
         self._kept: dict[int, dict[Texts, float]] = {}
         self._floors = np.full(len(self._lengths), _LEAST_AGREEMENT)
 
-    def _signatures(self, texts: list[bytes]) -> Array:
-        signatures = np.full(len(texts) * _BINS, _EMPTY, np.uint32)
+    def _draws(self, texts: list[bytes]) -> Iterator[tuple[Array, Array, Array]]:
+        """Each shingle's bin, its priority there, and how common it is."""
         for hashes, owners in _shingles(texts):
-            slots = (hashes >> self._shift).view(np.int64)
-            commonness = self._commonness[slots]
+            commonness = self._commonness[(hashes >> self._shift).view(np.int64)]
             # A shingle that no case has cannot help a match.
             known = np.flatnonzero(commonness)
             bits = (hashes[known] >> np.uint64(32)).astype(np.uint32) * np.uint32(0x85EBCA6B)
-            priorities = ((bits >> np.uint32(6) & np.uint32(0xFFFFF)) + np.uint32(1)) * commonness[known]
-            np.minimum.at(signatures, owners[known] * _BINS + (bits >> np.uint32(26)), priorities)
+            commonness = commonness[known]
+            priorities = ((bits >> np.uint32(6) & np.uint32(0xFFFFF)) + np.uint32(1)) * commonness
+            yield owners[known] * _BINS + (bits >> np.uint32(26)), priorities, commonness
+
+    def _signatures(self, texts: list[bytes]) -> Array:
+        signatures = np.full(len(texts) * _BINS, _EMPTY, np.uint32)
+        for bins, priorities, _ in self._draws(texts):
+            np.minimum.at(signatures, bins, priorities)
         return signatures.reshape(-1, _BINS)
+
+    def _weights_of(self, texts: list[bytes], signatures: Array) -> Array:
+        """The share of each case's rarity that each of its bins holds."""
+        weights = np.zeros(signatures.size, np.float32)
+        for bins, priorities, commonness in self._draws(texts):
+            won = signatures.ravel()[bins] == priorities
+            weights[bins[won]] = np.log1p(min(len(texts), _COMMONEST) / commonness[won]) ** 2
+        weights = weights.reshape(-1, _BINS)
+        shares: Array = weights / weights.sum(axis=1, keepdims=True).clip(min=1e-9)
+        return shares
 
     def _keys(self, signatures: Array, groups: Array) -> tuple[Array, Array]:
         bands = signatures[:, : _BINS // _BAND * _BAND].reshape(len(signatures), _BAND, -1)
@@ -85,9 +101,7 @@ class TextSearch:
         prints = _prints(signatures)
         for pairs in self._buckets.pairs(self._keys(signatures, groups)[0]):
             rows, entries = distinct_pairs(*pairs)
-            ours, theirs = self._prints[entries], prints[rows]
-            filled = np.count_nonzero(ours, axis=1)
-            agreement = np.count_nonzero((ours == theirs) & (ours != 0), axis=1) / filled
+            agreement = np.einsum("ij,ij->i", self._prints[entries] == prints[rows], self._weights[entries])
             # Among equals, the closer length is the likelier copy.
             stretch = np.abs(np.log(lengths[rows] / self._lengths[entries]))
             scores = agreement - stretch / 10

@@ -46,7 +46,7 @@ class Scan:
 
     def run(self, digests: dict[str, str], declared: bool) -> LeakageCheck:
         """`digests` has each training file's."""
-        files = []
+        files: list[TrainingFile] = []
         for name, digest in digests.items():
             self._progress(len(files))
             files.append(self._scan_source(name, digest))
@@ -69,10 +69,10 @@ class Scan:
         path, tally = self._root / name, _Tally()
         paths = data_files(path)
         names_files = any(form.files for form in self._suite.forms)
-        if path.is_dir() and names_files and (len(self._suite.fields) == 1 or not paths):
-            if images := [image for image in files_under(path) if is_image_name(image.name)]:
-                layouts, paths = Layouts(DataFile(path, shown(path)), self._suite.fields), []
-                self._scan_file(layouts, self._image_blocks(layouts, images), MediaFiles(path, path), tally)
+        wants_images = names_files and (len(self._suite.fields) == 1 or not paths)
+        if wants_images and (images := [image for image in files_under(path) if is_image_name(image.name)]):
+            layouts, paths = Layouts(DataFile(path, shown(path)), self._suite.fields), []
+            self._scan_file(layouts, self._image_blocks(layouts, images), MediaFiles(path, path), tally)
         numeric = {index for index, kinds in enumerate(self._index.kinds) if kinds == {"numbers"}}
         for part in paths:
             layouts = Layouts(DataFile(part, shown(part)), self._suite.fields)

@@ -10,6 +10,8 @@ from PIL import Image
 from oloproof_runtime.leakage.buckets import Array
 
 _SIDE = 32
+_WAVES = 12
+"""Finer detail than this many half waves across a picture is mostly aliasing and compression noise."""
 _OUTLINE_SIDE = 5
 _SMALLEST_ARRAY_SIDE = 6
 _NO_COLOUR = np.zeros(8, np.float32)
@@ -101,7 +103,7 @@ def contrast_of(thumbnail: Thumbnail) -> float:
 
 def difference(one: Thumbnail, other: Thumbnail) -> float:
     """In grey levels: what is left after the blur that best turns the sharper picture into the other."""
-    rows, columns = map(min, one.grey.shape, other.grey.shape)
+    rows, columns = (min(*sides, _WAVES) for sides in zip(one.grey.shape, other.grey.shape, strict=True))
     spectra = (_spectrum(thumbnail.grey, rows, columns) for thumbnail in (one, other))
     soft, sharp = sorted(spectra, key=lambda spectrum: float(spectrum[1:] @ spectrum[1:]))
     blurred = _blurs(rows, columns) * sharp[:, None]
