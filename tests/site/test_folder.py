@@ -128,3 +128,8 @@ def test_a_kill_before_any_file_operation_leaves_whole_files_that_the_next_site_
         assert not old or "index.html" in left
         write_site(folder, [("README.md", b"third")])
         assert files_in(folder).keys() == {"README.md", "oloproof-site.txt"}
+
+
+def test_an_installed_wheel_has_the_templates_and_assets(ran, installed):
+    assert installed.shell("oloproof site --out installed", ran.root).code == 0
+    assert files_in(ran.root / "installed") == files_in(publish(ran))

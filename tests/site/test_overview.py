@@ -34,7 +34,7 @@ def seeded(project):
 @pytest.mark.parametrize(
     ("wrong", "policy", "answer", "advice"),
     [
-        (0, {}, "Ready to ship", "The rule passes"),
+        (0, {}, "Ready to ship", "correct is 100.0%, and needs at least 80%"),
         (40, {}, "Do not ship", "Read the failing cases"),
         (10, {}, "Not enough evidence to ship", "more cases like these"),
         (40, {"warn_on": ["FAIL"]}, "Can ship, with warnings", "the rule needs at least 80%"),

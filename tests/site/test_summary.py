@@ -7,7 +7,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from oloproof_reports.markdown_text import code, escape, within_limit
+from oloproof_reports.render.markdown import MarkdownWriter
 from oloproof_reports.terminal.text import inert
+from oloproof_reports.view.diffs import marked_sides
 from support.pages import Parsed
 from support.project import cases
 
@@ -29,6 +31,11 @@ def test_any_text_shows_as_written_in_a_line_and_in_a_cell(write, text):
 @pytest.mark.parametrize("text", ["@team", "#12", "GH-12", "https://e.test", "www.e.test", "a@e.test", ":smile:"])
 def test_nothing_is_left_for_github_to_link(text):
     assert text not in escape(text).replace("\\", "")
+
+
+def test_the_parts_of_a_diff_cannot_join_into_a_mention():
+    before, _ = marked_sides("ask @team", "ask @ the team")
+    assert "@team" not in MarkdownWriter().inline(before)
 
 
 def test_a_cut_closes_what_it_leaves_open():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from html import escape as html_escape
+from itertools import groupby
 from posixpath import basename, dirname, join, relpath
 
 from oloproof_reports.markdown_text import code, escape, unlinked
@@ -83,9 +84,11 @@ class MarkdownWriter:
 
     def _sequence(self, nodes: Sequence[Inline]) -> str:
         written = ""
-        for node in nodes:
-            apart = written and isinstance(node, view.Lines | view.Fields | view.Quote | view.Picture)
-            written += ("<br>" if apart else "") + self.inline(node)
+        for plain, group in groupby(nodes, lambda node: isinstance(node, str)):
+            # Strings are escaped as one, or the halves of a diff could join into a mention.
+            for node in ["".join(map(str, group))] if plain else group:
+                apart = written and isinstance(node, view.Lines | view.Fields | view.Quote | view.Picture)
+                written += ("<br>" if apart else "") + self.inline(node)
         return written
 
     def _link(self, label: str, path: str) -> str:

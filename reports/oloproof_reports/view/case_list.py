@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from heapq import nsmallest
-from itertools import islice
+from math import inf
 from typing import Any
 
 from oloproof_reports import sentences
@@ -40,7 +39,6 @@ _BADGES = {
     "excluded": Badge("neutral", "Excluded"),
 }
 _MOST_FINDINGS = 8
-_MOST_PICTURES = 500
 
 
 def _trouble(score: Score, metric: Metric) -> str | None:
@@ -54,43 +52,42 @@ def _choose(evidence: Evidence, run: Run, most: int) -> tuple[dict[int, str], Co
 
     Within a state, cases keep the suite's order, unless there is a mean to sort them by.
     """
-    untroubled = "passed" if any(metric.kind == "rate" for metric in run.metrics) else "scored"
     mean = next((at for at, metric in enumerate(run.metrics) if metric.kind == "mean"), None)
     chosen: dict[str, list[tuple[float, int]]] = {state: [] for state in _BADGES}
     totals = Counter[str]()
     start = 0
     for columns in zip(*(evidence.chunks(run.table, score_column(m.name)) for m in run.metrics), strict=True):
-        left = set(range(len(columns[0])))
-        for state, rows in _troubled_rows(run.metrics, columns).items():
-            rows = rows & left if state != "rest" else left
-            left = left - rows
-            state = untroubled if state == "rest" else state
+        merits = [0.0] * len(columns[0]) if mean is None else _merits(columns[mean], run.metrics[mean])
+        for state, rows in _rows_by_state(run.metrics, columns).items():
             totals[state] += len(rows)
-            if mean is not None:
-                sign, scores = -1 if run.metrics[mean].lower_is_better else 1, columns[mean]
-                keyed = (
-                    (float("inf") if isinstance(scores[row], str) else sign * scores[row], start + row) for row in rows
-                )
-                chosen[state] += keyed
-                if len(chosen[state]) > 4 * most:
-                    chosen[state] = nsmallest(most, chosen[state])
-            elif len(chosen[state]) < most:
-                chosen[state] += [(0, start + row) for row in sorted(rows)[:most]]
-        start += len(columns[0])
-    ordered = [(row, state) for state, keyed_rows in chosen.items() for _, row in sorted(keyed_rows)]
+            if mean is not None or len(chosen[state]) < most:
+                chosen[state] += [(merits[row], start + row) for row in rows]
+            if len(chosen[state]) > 4 * most:
+                chosen[state] = sorted(chosen[state])[:most]
+        start += len(merits)
+    ordered = [(row, state) for state, ranked in chosen.items() for _, row in sorted(ranked)]
     return dict(ordered[:most]), totals
 
 
-def _troubled_rows(metrics: Sequence[Metric], columns: Sequence[list[Score]]) -> dict[str, set[int]]:
-    """A chunk's rows by state. A row belongs to the first state that has it."""
-    rows: dict[str, set[int]] = {"failed": set(), "missing": set(), "flipped": set()}
-    excluded = set(range(len(columns[0])))
+def _merits(scores: list[Score], metric: Metric) -> list[float]:
+    sign = -1 if metric.lower_is_better else 1
+    return [inf if isinstance(score, str) else sign * score for score in scores]
+
+
+def _rows_by_state(metrics: Sequence[Metric], columns: Sequence[list[Score]]) -> dict[str, set[int]]:
+    """A row belongs to the first state that applies to it."""
+    left = set(range(len(columns[0])))
+    states: dict[str, set[int]] = {"failed": set(), "missing": set(), "flipped": set(), "excluded": left}
     for metric, scores in zip(metrics, columns, strict=True):
         for kind in {score for score in set(scores) if metric.kind == "rate" or isinstance(score, str)}:
             if state := _trouble(kind, metric):
-                rows[state].update([row for row, score in enumerate(scores) if score == kind])
-        excluded = {row for row in excluded if type(scores[row]) is str and str(scores[row]).startswith(EXCLUDED)}
-    return rows | {"excluded": excluded, "rest": set()}
+                states[state].update([row for row, score in enumerate(scores) if score == kind])
+        excluding = {score for score in set(scores) if isinstance(score, str) and score.startswith(EXCLUDED)}
+        states["excluded"] = {row for row in states["excluded"] if scores[row] in excluding}
+    for state, rows in states.items():
+        states[state], left = rows & left, left - rows
+    # A mean has no pass mark.
+    return states | {"scored" if any(metric.kind == "mean" for metric in metrics) else "passed": left}
 
 
 def case_blocks(evidence: Evidence, entry: RunEntry, room: Room, content: bool) -> tuple[list[Block], list[Listing]]:
@@ -106,15 +103,10 @@ def case_blocks(evidence: Evidence, entry: RunEntry, room: Room, content: bool) 
         return _findings(values, run.metrics), " ".join([state, *wrong])
 
     rows = {}
-    pictured = set(islice(states, _MOST_PICTURES))
     for case in read_rows(evidence, run.table, states, ["id", *scores, *extra]):
         state = states[case["row"]]
         findings, tags = result(state, tuple([case[name] for name in scores]))
-        cells = (
-            _content_cells(case, state, findings, case["row"] in pictured)
-            if shown
-            else (clip(case["id"]), _BADGES[state], findings)
-        )
+        cells = _content_cells(case, state, findings) if shown else (clip(case["id"]), _BADGES[state], findings)
         rows[case["row"]] = Row(cells, tags)
     columns = [Column("Case", "name"), Column("Result", "short"), Column("Findings")]
     if shown:
@@ -126,12 +118,14 @@ def case_blocks(evidence: Evidence, entry: RunEntry, room: Room, content: bool) 
             Filter("Went wrong on", [(f"m{at}", metric.name) for at, metric in enumerate(run.metrics[:200])])
         )
     whole = Table("Cases", columns, [rows[row] for row in states])
-    rest = f"`oloproof inspect {short(entry.stored.id)}` reaches every case."
+    rest = f"`oloproof inspect {short(entry.stored.id)}` shows any case with `--case ID`, and more with `--failures`."
     lead = Paragraph(joined((Badge(_BADGES[state].tone, words) for state, words in counts), " "))
     parts = listings(path_of(entry.stored, "cases"), whole, run.table.cases, room, filters, rest)
     notes = content_note(content, shown)
-    if len(states) > _MOST_PICTURES and any(name.startswith("image@") for name in extra):
-        notes.append(Paragraph(f"The first {_MOST_PICTURES} cases show their image.", muted=True))
+    if any(name.startswith("image@") for name in extra):
+        notes.append(
+            Paragraph("A run keeps the images only of its first cases, and of the first that flipped.", muted=True)
+        )
     return [lead, *notes], parts
 
 
@@ -153,11 +147,11 @@ def _findings(scores: Sequence[Score], metrics: Sequence[Metric]) -> Inline:
 def _content_columns(run: Run) -> list[str]:
     notes = [note_column(metric.name) for metric in run.metrics]
     images = [name for name in run.table.columns if name.startswith("image@")]
-    names = ["input", "expected", "metadata", "output", "error", *notes[:_MOST_FINDINGS], *images[:1]]
+    names = ["input", "expected", "metadata", "output", "error", *notes[:_MOST_FINDINGS], *images]
     return [name for name in names if name in run.table.columns]
 
 
-def _content_cells(case: dict[str, Any], state: str, findings: Inline, pictured: bool) -> tuple[Inline, ...]:
+def _content_cells(case: dict[str, Any], state: str, findings: Inline) -> tuple[Inline, ...]:
     notes = [
         field_lines([(name.removeprefix("note:"), spelled(note["message"] if isinstance(note, dict) else note, 300))])
         for name, note in case.items()
@@ -170,7 +164,7 @@ def _content_cells(case: dict[str, Any], state: str, findings: Inline, pictured:
     return (
         (clip(case["id"]), *metadata),
         (_BADGES[state], findings, *notes),
-        (*(pictures if pictured else ()), shown_value(case["input"])),
+        (shown_value(case["input"]), *pictures[:1]),
         shown_value(case["expected"]),
         shown_answer(case["output"], case["error"]),
     )

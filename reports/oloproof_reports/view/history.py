@@ -50,16 +50,16 @@ def _ruled_first(entry: RunEntry) -> list[Metric]:
 
 def run_table(entries: Sequence[RunEntry]) -> Table:
     """With a column for the newest run's first metrics."""
-    names = [metric.name for metric in _ruled_first(entries[-1])[:2]]
     several = len({entry.run.project for entry in entries}) > 1
+    names = [metric.name for metric in _ruled_first(entries[-1])[: 1 if several else 2]]
 
     def cells(entry: RunEntry) -> tuple[Inline, ...]:
         found = {m.metric: m.estimate for m in entry.verdict.metrics}
         numbers = [sentences.number(found[n], metric_named(n, entry.run.metrics)) if n in found else "" for n in names]
-        system = f"{clip(entry.run.project)}: {entry.system}" if several else entry.system
-        return system, f"{entry.run.table.cases:,}", *numbers
+        return *[clip(entry.run.project)] * several, entry.system, f"{entry.run.table.cases:,}", *numbers
 
-    columns = [Column("System", "name"), Column("Cases", "number"), *(Column(name, "number") for name in names)]
+    columns = [Column("Project", "name")] * several + [Column("System", "name")]
+    columns += [Column(label, "number") for label in ("Cases", *names)]
     return record_table("Runs", columns, [(e.stored, verdict_badge(e.verdict), cells(e)) for e in entries])
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from oloproof_reports import sentences
-from oloproof_reports.view.blocks import Badge, Banner, Block, Check, Checks, Inline, Link, Paragraph, Span, Tone
+from oloproof_reports.view.blocks import Badge, Banner, Block, Check, Checks, Inline, Lines, Link, Paragraph, Span, Tone
 from oloproof_reports.view.catalogue import Catalogue, Project, RunEntry
 from oloproof_reports.view.comparison import comparison_banner
 from oloproof_reports.view.drift import drift_badge, drift_banner, timeline_blocks
@@ -20,6 +20,7 @@ from oloproof_reports.view.words import (
     described,
     leakage_badge,
     link_to,
+    metric_named,
     muted,
     path_of,
     prose,
@@ -30,7 +31,9 @@ from oloproof_reports.view.words import (
     when,
 )
 from oloproof_schema.evidence.record import Record, Stored
-from oloproof_schema.evidence.verdict import LeakageStatus
+from oloproof_schema.evidence.verdict import Decision, LeakageStatus, Verdict
+from oloproof_schema.plans.run import Metric
+from oloproof_schema.wording import counted
 
 _WORST_FIRST: tuple[Tone, ...] = ("bad", "review", "unsure", "good", "neutral")
 _ANSWERS: dict[Tone, str] = {
@@ -52,8 +55,24 @@ class Signal:
     date: str = ""
 
 
-def _signal(name: str, badge: Badge, banner: Banner, stored: Stored[Record]) -> Signal:
-    return Signal(Check(name, badge, banner.lead, path_of(stored)), banner, stored.record.created_at[:10])
+def _signal(name: str, badge: Badge, banner: Banner, stored: Stored[Record], text: str = "") -> Signal:
+    return Signal(Check(name, badge, text or banner.lead, path_of(stored)), banner, stored.record.created_at[:10])
+
+
+def _in_brief(decision: Decision, metric: Metric, where: str = "") -> str:
+    """Nothing, unless the numbers are what decided."""
+    if decision.state not in ("PASS", "FAIL") or decision.max_failures is not None:
+        return ""
+    difference = sentences.is_comparison(decision)
+    value = f"{'changed by' if difference else 'is'} {sentences.number(decision.estimate, metric, difference)}"
+    return f"{clip(sentences.subject(decision))} {value}{where}, and needs {sentences.requirement(decision, metric)}."
+
+
+def _gist(verdict: Verdict, metrics: Sequence[Metric]) -> str:
+    """Of a verdict with one rule, which a count of rules would say little about."""
+    if len(verdict.decisions) != 1:
+        return ""
+    return _in_brief(verdict.decisions[0], metric_named(verdict.decisions[0].metric, metrics))
 
 
 def _leakage_signal(own: LeakageStatus, later: LeakageStatus | None) -> Signal:
@@ -64,7 +83,8 @@ def _leakage_signal(own: LeakageStatus, later: LeakageStatus | None) -> Signal:
 
 
 def _gate_signals(entry: RunEntry, catalogue: Catalogue) -> list[Signal]:
-    signals = [_signal("Release gate", verdict_badge(entry.verdict), run_banner(entry), entry.stored)]
+    gist = _gist(entry.verdict, entry.run.metrics)
+    signals = [_signal("Release gate", verdict_badge(entry.verdict), run_banner(entry), entry.stored, gist)]
     if catalogue.interrupted_at > entry.run.created_at:
         lead = sentences.why(["run_not_finished"])
         banner = Banner("unsure", "", lead, steps=[prose("Finish it with `oloproof run --resume`.")])
@@ -80,7 +100,8 @@ def _gate_signals(entry: RunEntry, catalogue: Catalogue) -> list[Signal]:
         banner, badge = comparison_banner(stored), verdict_badge(stored.record.verdict)
         if stored.record.verdict.reasons == ["no_comparison_rule"]:
             banner, badge = replace(banner, tone="neutral"), Badge("neutral", "NO RULE")
-        signals.append(_signal("Comparison", badge, banner, stored))
+        gist = _gist(stored.record.verdict, [change.metric for change in stored.record.changes])
+        signals.append(_signal("Comparison", badge, banner, stored, gist))
     return signals
 
 
@@ -92,7 +113,8 @@ def signals_of(project: Project, catalogue: Catalogue) -> list[Signal]:
     for stored in sorted(newest.values(), key=lambda stored: stored.record.decision.state == "PASS")[:_MOST_RECIPES]:
         recipe = stored.record
         name = f"Seeds of {clip(recipe.recipe)}" if len(newest) > 1 else "Seeds"
-        signals.append(_signal(name, state_badge(recipe.decision.state), recipe_banner(stored), stored))
+        gist = _in_brief(recipe.decision, recipe.metric, f" over {counted(len(recipe.checkpoints), 'seed')}")
+        signals.append(_signal(name, state_badge(recipe.decision.state), recipe_banner(stored), stored, gist))
     for stored in [] if project.runs else project.recipes[-1:]:
         recipe = stored.record
         signals.append(_leakage_signal(recipe.leakage, catalogue.leakage_since(recipe.suite, recipe.created_at)))
@@ -119,6 +141,8 @@ def answer(project: Project, signals: Sequence[Signal]) -> Banner:
         lead = "The newest run clears the gate, but other evidence stands against it."
     elif verdict.release_action == "WARN":
         title = "Can ship, with warnings"
+    elif tone == "good":
+        lead = "The newest run passes every rule, and no other evidence stands against it."
     return Banner(tone, title, lead, reasons, steps)
 
 
@@ -158,13 +182,13 @@ def joint_answer(answers: Sequence[tuple[str, Banner]]) -> Banner:
     lead = "Each project is judged by its own newest evidence."
     if not troubled:
         return Banner("good", "Every project is in order", lead)
-    named = [((Span("strong", clip(name)), ": "), banner) for name, banner in troubled[:4]]
+    named = [(muted(clip(name)), banner) for name, banner in troubled[:4]]
     return Banner(
         troubled[0][1].tone,
         f"{len(troubled)} of {len(answers)} projects need{'s' * (len(troubled) == 1)} attention",
         lead,
-        [(name, (*banner.reasons, banner.lead)[0]) for name, banner in named],
-        [(name, step) for name, banner in named for step in banner.steps[:1]],
+        [Lines((name, (*banner.reasons, banner.lead)[0])) for name, banner in named],
+        [Lines((name, step)) for name, banner in named for step in banner.steps[:1]],
     )
 
 
