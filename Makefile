@@ -4,12 +4,25 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo -n)
 AXE_VERSION := 4.14.1
 AXE := build/axe/.installed-$(AXE_VERSION)
 
-.PHONY: browser demo test lint schemas
+TOOLS := .venv/tools
+DEMO := build/demo
+OLOPROOF := $(CURDIR)/$(BIN)/oloproof
+
+.PHONY: bench browser demo drift-real faults generated lint test workflow-tools
 
 $(BIN)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
+
+demo: $(BIN)/.installed
+	rm -rf $(DEMO)
+	$(OLOPROOF) init $(DEMO) --example model-validation >/dev/null
+	cd $(DEMO) && $(OLOPROOF) plan --dry-run
+	cd $(DEMO) && $(OLOPROOF) leakage check --training data/training.jsonl --record
+	cd $(DEMO) && $(OLOPROOF) run
+	cd $(DEMO) && $(OLOPROOF) seeds seeds.yaml --policy recipe.yaml
+	@cd $(DEMO) && $(OLOPROOF) site --out site --include-content
 
 # Where these cannot be had, the browser tests are skipped and say why.
 browser:
@@ -20,7 +33,13 @@ browser:
 		|| { npm install --silent --ignore-scripts --no-save --prefix build/axe axe-core@$(AXE_VERSION) && touch $(AXE); } \
 		|| echo "Could not install axe-core."
 
-test: $(BIN)/.installed browser
+# Likewise for the tests of the GitHub workflows.
+workflow-tools: | $(BIN)/.installed
+	@test -x $(TOOLS)/bin/actionlint \
+		|| micromamba create -y -q -p $(CURDIR)/$(TOOLS) -c conda-forge actionlint shellcheck gh \
+		|| echo "Could not install actionlint, shellcheck and gh."
+
+test: $(BIN)/.installed browser workflow-tools
 	$(BIN)/pytest -q -n auto
 
 lint: $(BIN)/.installed
@@ -29,5 +48,17 @@ lint: $(BIN)/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-schemas: $(BIN)/.installed
+generated: $(BIN)/.installed
 	$(BIN)/oloproof schema --out schema
+	$(BIN)/python docs/make_reference.py
+
+faults: $(BIN)/.installed
+	OLOPROOF_KILLS=200 $(BIN)/pytest -q tests/store
+
+bench: $(BIN)/.installed
+	set -e; for name in against_peers leakage transforms scaling site_speed plan_diff drift_speed; do \
+		$(BIN)/python benchmarks/$$name.py; echo; \
+	done
+
+drift-real: $(BIN)/.installed
+	$(BIN)/python benchmarks/drift_real.py

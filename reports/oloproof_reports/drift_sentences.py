@@ -1,5 +1,6 @@
 """What a drift check found and what to do about it, in the words that every kind of report shares. They are text."""
 
+from oloproof_reports.sentences import when
 from oloproof_schema.errors import listed
 from oloproof_schema.evidence.drift import EXIT_CODES, DriftCheck, Outcome, ProbeResult
 from oloproof_schema.wording import counted
@@ -58,12 +59,8 @@ def notes(check: DriftCheck) -> list[str]:
     if check.outcome != "no_baseline" and (recorded := [probe.id for probe in check.probes if probe.recorded]):
         found.append(f"The baseline gained {listed(recorded)}; review it before you commit it.")
     if check.began_at:
-        found.append(f"Checks have found a change since {moment(check.began_at)}.")
+        found.append(f"Checks have found a change since {when(check.began_at)}.")
     return found
-
-
-def moment(created_at: str) -> str:
-    return f"{created_at[:16].replace('T', ' ')} UTC"
 
 
 def probe_labels(probe: ProbeResult) -> list[str]:

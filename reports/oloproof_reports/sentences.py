@@ -54,6 +54,7 @@ _NEXT_STEPS = {
     "transform_declared": "Remove the rule, or put INSUFFICIENT_EVIDENCE under `warn_on`.",
     "transform_not_checked": "Label some pairs with `oloproof labels export` and `oloproof labels import`.",
     "transform_changes_meaning": "Use a milder transform.",
+    "constant_output": "Add cases that call for another answer, or give every case that answer as `expected`.",
     "evaluator_not_validated": "Label some cases with `oloproof labels export` and `oloproof labels import`, "
     "or set `deterministic: true` on a `python` evaluator that applies a fixed rule.",
 }
@@ -148,6 +149,10 @@ def training_failures(seeds: int, bound: float) -> str:
     return f"With {counted(seeds, 'seed')}, a training failure rate of up to {bound:.0%} cannot be ruled out."
 
 
+def when(created_at: str) -> str:
+    return f"{created_at[:16].replace('T', ' ')} UTC"
+
+
 def why(reasons: list[str]) -> str:
     return " ".join(REASONS.get(reason, reason) for reason in reasons)
 
@@ -212,12 +217,13 @@ def standing(trust: Standing) -> str:
     if trust.state == "declared":
         return "Declared: no one can label whether this perturbation keeps meaning."
     if not trust.labels or trust.interval is None or trust.agreement is None:
-        return "Unchecked: there are no labels."
+        return "Unchecked: no label applies to this run."
     claim = "say that the meaning is kept" if trust.subject == "transform" else "agree with it"
     needs = f", where {trust.required:.0%} is needed" if trust.required is not None else ""
+    bias = "" if trust.bias is None else f", and its scores differ from theirs by {abs(trust.bias):.1%} overall"
     return (
         f"{trust.state.capitalize()}: {trust.agreement:.1%} of {counted(trust.labels, 'label')} {claim} "
-        f"(lower bound {trust.interval.lower:.1%}{needs}). Labels by: {', '.join(trust.label_sources)}."
+        f"(lower bound {trust.interval.lower:.1%}{needs}){bias}. Labels by: {', '.join(trust.label_sources)}."
     )
 
 

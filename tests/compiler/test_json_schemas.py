@@ -12,7 +12,7 @@ from support.specs import ODD_VALUES, SPEC_DOCUMENTS, mutated, paths_of
 
 def test_the_committed_schemas_are_current():
     committed = {path.name: json.loads(path.read_text()) for path in (CHECKOUT / "schema").glob("*.schema.json")}
-    assert committed == {name: json.loads(data) for name, data in schema_files().items()}, "run `make schemas`"
+    assert committed == {name: json.loads(data) for name, data in schema_files().items()}, "run `make generated`"
 
 
 @pytest.mark.parametrize("name", SPECS)

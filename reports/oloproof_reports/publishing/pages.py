@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from oloproof_reports.sentences import when
 from oloproof_reports.view import comparison, drift, history, leakage, overview, seeds
 from oloproof_reports.view.blocks import Banner, Block, Filter, Heading, Listing, Page, Table
 from oloproof_reports.view.case_list import case_blocks
@@ -10,7 +11,7 @@ from oloproof_reports.view.provenance import provenance_blocks, read_plan
 from oloproof_reports.view.robustness import robustness_blocks
 from oloproof_reports.view.run import run_subtitle, run_title, summary_blocks
 from oloproof_reports.view.tables import EARLIER, NEWEST, Room, listings, with_listings
-from oloproof_reports.view.words import clip, path_of, prose, short, when
+from oloproof_reports.view.words import clip, path_of, prose, short
 from oloproof_schema.canonical import digest_bytes
 from oloproof_schema.evidence.record import Evidence
 from oloproof_schema.wording import counted

@@ -135,7 +135,7 @@ def history_text(checks: Sequence[Stored[DriftCheck]]) -> str:
     rows = [
         [
             stored.id[:12],
-            drift_sentences.moment(check.created_at),
+            sentences.when(check.created_at),
             check.project,
             check.outcome,
             "" if check.p_value is None else f"{check.p_value:.2g}",

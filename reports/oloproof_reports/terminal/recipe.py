@@ -24,7 +24,7 @@ def recipe_text(recipe: Recipe, unstable: list[str], style: Style) -> str:
         + (f" ({some_of(unstable)})" if unstable else ""),
         *(f"{trust.metric}: {sentences.standing(trust)}" for trust in recipe.standings),
         f"Leakage: {sentences.leakage(recipe.leakage)}",
-        f"With {seeds}, a training failure rate of up to {recipe.training_failure_bound:.0%} cannot be ruled out.",
+        sentences.training_failures(len(recipe.checkpoints), recipe.training_failure_bound),
     ]
     return joined(
         [

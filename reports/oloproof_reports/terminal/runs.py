@@ -5,7 +5,6 @@ from typing import Any
 
 from oloproof_reports import sentences
 from oloproof_reports.terminal.text import Style, columns, inert
-from oloproof_schema.evidence.table import Score
 from oloproof_schema.fields import as_text
 from oloproof_schema.plans.run import Metric
 
@@ -30,7 +29,7 @@ def case_text(case: Mapping[str, Any], metrics: Sequence[Metric], style: Style, 
     rows, tracebacks = [], []
     for name, value in case.items():
         if name in scores:
-            rows.append([scores[name].name, _score(value, scores[name])])
+            rows.append([scores[name].name, sentences.score(value, scores[name])])
         elif name.startswith(("error", "note:")) and isinstance(value, dict) and "traceback" in value:
             rows.append([name, inert(f"{value['type']}: {value['message']}", None if in_full else 300)])
             tracebacks += [f"    {inert(line)}" for line in value["traceback"].splitlines()]
@@ -39,12 +38,3 @@ def case_text(case: Mapping[str, Any], metrics: Sequence[Metric], style: Style, 
             text = as_text([value])[1:-1]
             rows.append([name, inert(text, None if in_full else 300)])
     return "\n".join([style(f"Case {inert(case['id'])}", "bold"), *columns(rows), *tracebacks])
-
-
-def _score(score: Score, metric: Metric) -> str:
-    if isinstance(score, str):
-        state, _, code = score.partition(":")
-        return f"{state}: {sentences.cause(code)}"
-    if metric.kind == "mean":
-        return sentences.number(score, metric)
-    return (("held", "flipped") if metric.lower_is_better else ("failed", "passed"))[int(score)]

@@ -25,7 +25,7 @@ def run_text(stored: Stored[Run], verdict: Verdict, style: Style) -> str:
         *decision_sections(verdict, metrics, style),
         _unruled_metrics(verdict, metrics),
         _weakest_slices(verdict, metrics),
-        titled("Standing", [[trust.metric, sentences.standing(trust)] for trust in verdict.standings]),
+        _standings(verdict),
         titled("Errors", [[f"{sentences.error_group(g)}, as in {', '.join(g.examples)}"] for g in run.errors[:5]]),
         _token_usage(run),
         [inert(f"Leakage: {sentences.leakage(verdict.leakage)}")] if verdict.leakage.training else [],
@@ -97,6 +97,14 @@ def _weakest_slices(verdict: Verdict, metrics: Mapping[str, Metric]) -> list[str
         for m in weakest
     ]
     return titled("Weakest slices", rows)
+
+
+def _standings(verdict: Verdict) -> list[str]:
+    """Metrics that stand alike share a sentence."""
+    metrics: dict[str, list[str]] = {}
+    for trust in verdict.standings:
+        metrics.setdefault(sentences.standing(trust), []).append(trust.metric)
+    return [line for text, names in metrics.items() for line in (inert(text), inert(f"  {', '.join(names)}"))]
 
 
 def _token_usage(run: Run) -> list[str]:

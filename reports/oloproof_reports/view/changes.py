@@ -1,10 +1,11 @@
 """What differs between a run and the one before it. It describes; `compare` is what decides."""
 
 from oloproof_reports import sentences
+from oloproof_reports.sentences import when
 from oloproof_reports.view.blocks import Block, Bullets, Column, Inline, Link, Paragraph, Span
 from oloproof_reports.view.catalogue import RunEntry
 from oloproof_reports.view.tables import table
-from oloproof_reports.view.words import code, link_to, metric_named, muted, path_of, short, some_ids, state_badge, when
+from oloproof_reports.view.words import code, link_to, metric_named, muted, path_of, short, some_ids, state_badge
 from oloproof_schema.canonical import decode_lines
 from oloproof_schema.evidence.record import Evidence
 from oloproof_schema.evidence.run import Run

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from oloproof_reports import drift_sentences, sentences
+from oloproof_reports.sentences import when
 from oloproof_reports.view import charts
 from oloproof_reports.view.blocks import (
     Badge,
@@ -29,7 +30,7 @@ from oloproof_reports.view.content import content_note, may_show
 from oloproof_reports.view.diffs import marked_sides
 from oloproof_reports.view.history import MOST_POINTS, record_table, time_labels
 from oloproof_reports.view.tables import table, weight
-from oloproof_reports.view.words import clip, code, described, muted, path_of, prose, section, when
+from oloproof_reports.view.words import clip, code, described, muted, path_of, prose, section
 from oloproof_schema.canonical import decode
 from oloproof_schema.evidence.drift import DriftCheck, Outcome, ProbeResult, ProbeTexts
 from oloproof_schema.evidence.record import Evidence, Stored

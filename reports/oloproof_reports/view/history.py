@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from oloproof_reports import sentences
+from oloproof_reports.sentences import when
 from oloproof_reports.view import charts
 from oloproof_reports.view.blocks import Badge, Block, Chart, Charts, Column, Inline, Link, Paragraph, Row, Table
 from oloproof_reports.view.catalogue import RunEntry
@@ -18,7 +19,6 @@ from oloproof_reports.view.words import (
     short,
     state_badge,
     verdict_badge,
-    when,
 )
 from oloproof_schema.evidence.comparison import Comparison
 from oloproof_schema.evidence.leakage import LeakageCheck

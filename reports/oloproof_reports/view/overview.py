@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from oloproof_reports import sentences
+from oloproof_reports.sentences import when
 from oloproof_reports.view.blocks import Badge, Banner, Block, Check, Checks, Inline, Lines, Link, Paragraph, Span, Tone
 from oloproof_reports.view.catalogue import Catalogue, Project, RunEntry
 from oloproof_reports.view.comparison import comparison_banner
@@ -28,7 +29,6 @@ from oloproof_reports.view.words import (
     short,
     state_badge,
     verdict_badge,
-    when,
 )
 from oloproof_schema.evidence.record import Record, Stored
 from oloproof_schema.evidence.verdict import Decision, LeakageStatus, Verdict

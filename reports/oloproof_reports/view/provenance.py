@@ -3,11 +3,12 @@
 from typing import Any
 
 from oloproof_reports import sentences
+from oloproof_reports.sentences import when
 from oloproof_reports.view import charts
 from oloproof_reports.view.blocks import Block, Column, Facts, Inline, Lines, Link, Paragraph, Span
 from oloproof_reports.view.catalogue import RunEntry
 from oloproof_reports.view.tables import table
-from oloproof_reports.view.words import clip, code, muted, path_of, prose, section, when
+from oloproof_reports.view.words import clip, code, muted, path_of, prose, section
 from oloproof_schema.canonical import decode
 from oloproof_schema.evidence.record import Evidence
 from oloproof_schema.evidence.run import Run

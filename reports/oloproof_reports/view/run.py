@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from oloproof_reports import sentences
+from oloproof_reports.sentences import when
 from oloproof_reports.view import charts
 from oloproof_reports.view.blocks import (
     Banner,
@@ -45,7 +46,6 @@ from oloproof_reports.view.words import (
     section,
     short,
     some_ids,
-    when,
 )
 from oloproof_schema.evidence.record import Evidence
 from oloproof_schema.evidence.run import Confusion

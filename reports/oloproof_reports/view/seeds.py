@@ -5,6 +5,7 @@ from functools import cache
 
 from oloproof_reports import sentences
 from oloproof_reports.cases import read_rows, went_wrong
+from oloproof_reports.sentences import when
 from oloproof_reports.view import charts
 from oloproof_reports.view.blocks import (
     Badge,
@@ -26,7 +27,7 @@ from oloproof_reports.view.blocks import (
 from oloproof_reports.view.run import leakage_blocks
 from oloproof_reports.view.tables import Room, listings, table
 from oloproof_reports.view.verdict import estimate_cells, estimate_columns, rules, standing_table
-from oloproof_reports.view.words import TONES, clip, described, muted, path_of, prose, run_link, section, when
+from oloproof_reports.view.words import TONES, clip, described, muted, path_of, prose, run_link, section
 from oloproof_schema.evidence.record import Evidence, Stored
 from oloproof_schema.evidence.seeds import Recipe, unstable_rows
 from oloproof_schema.evidence.table import Score, score_column

@@ -17,10 +17,6 @@ def short(digest: str) -> str:
     return digest[:12]
 
 
-def when(created_at: str) -> str:
-    return f"{created_at[:16].replace('T', ' ')} UTC"
-
-
 def interval_name(confidence: float) -> str:
     return f"{confidence * 100:g}% interval"
 
