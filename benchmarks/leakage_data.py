@@ -89,13 +89,21 @@ def arithmetic(random):
 
 
 def ticket(random):
-    """A template that no setting was chosen on."""
     product = random.choice(["router", "laptop", "printer", "phone", "monitor", "camera", "tablet", "speaker"])
     fault = random.choice(["will not start", "keeps restarting", "gets very hot", "makes a noise", "lost its settings"])
     who = f"{name(random.randrange(300))} {name(random.randrange(1700))}"
     return (
         f"You are a support agent. Read the ticket and reply politely with the next step. Customer {who} "
         f"writes that the {product} {fault} since the update. Their plan is {random.choice(['basic', 'gold'])}."
+    )
+
+
+def word_problem(random):
+    who, friend = name(random.randrange(60)), name(random.randrange(60))
+    goods = random.choice(["apples", "pencils", "marbles", "stamps", "shells", "coins"])
+    return (
+        f"{who} has {random.randint(20, 99)} {goods} and gives {random.randint(2, 19)} of them to {friend}. "
+        f"How many {goods} does {who} have left? Think step by step and put the final answer on its own line."
     )
 
 
@@ -146,6 +154,7 @@ FAMILIES = {
     "booking template": text(booking),
     "arithmetic template": text(arithmetic),
     "ticket template": text(ticket),
+    "word problems": text(word_problem),
     "short texts": text(babble(18)),
     "long texts": text(babble(400)),
 }

@@ -41,11 +41,20 @@ def test_other_fillings_of_a_template_are_not_near(check):
 
     def text():
         start, end = random.sample(towns, 2)
-        return f"Please find the quickest route from {start} to {end} for a lorry that weighs {random.randrange(60)} tonnes"
+        return f"Please find the quickest route from {start} to {end} for a lorry of {random.randrange(60)} tonnes"
 
     texts = list(dict.fromkeys(text() for _ in range(6000)))
     planted = [t.replace("quickest", "quikest") for t in texts[:10]] + [t.replace("Please ", "") for t in texts[10:20]]
     assert check(texts[:300], [{"input": t} for t in texts[300:] + planted], "--near").json["near"] == ids(20)
+
+
+def test_a_long_template_with_another_name_is_not_near(check):
+    random = Random(0)
+    names = ["".join(random.choices("bdgklmnprstaeiou", k=7)) for _ in range(200)]
+    opening = "You are the clerk at the desk. Read the note, weigh the request and give the next step to the guest"
+    texts = [f"{opening} {random.choice(names[:30])} {random.choice(names)} who wrote the note" for _ in range(900)]
+    texts = list(dict.fromkeys(texts))
+    assert check(texts[:400], [{"input": text} for text in texts[400:]], "--near").json["near"] == []
 
 
 def test_every_field_must_be_close(check):

@@ -10,8 +10,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, compress, count, pairwise
 from math import log2
+from operator import ne
 from typing import NamedTuple
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
@@ -20,6 +21,8 @@ _EDGE = ""
 _MOST_CHANGED = 0.3
 _BITS_BEYOND_CHANCE = 55
 """A million rows and twenty thousand cases make 2^34 pairs. The rest allows for bits being overestimated."""
+_BITS_IN_A_WORD_OF_PROSE = 2.7
+"""Below this a text is mostly template, whose many small surprises add up to bits that are not there."""
 _FILLINGS_OF_A_SLOT = 3
 _MODEL_WORDS = 150_000
 
@@ -65,10 +68,11 @@ class Wording:
         if not any(edits):
             return [found is not None for found in edits]
         # A place that the training rows fill in several ways is a slot, though the suite did not show it.
-        fillings = Counter(edit.start for edit in {e for found in edits for e in found or () if e.stop > e.start})
-        slots = {start for start, count in fillings.items() if count >= _FILLINGS_OF_A_SLOT}
-        bits = self._bits(words, text in self._sample)
-        return [found is not None and self._is_light(words, bits, found, slots) for found in edits]
+        fillings = Counter(edit.start for edit in {e for found in edits for e in found or () if e.new})
+        slots = {start for start, ways in fillings.items() if ways >= _FILLINGS_OF_A_SLOT}
+        edits = [None if found and any(e.new and e.start in slots for e in found) else found for found in edits]
+        bits = self._bits(words, text in self._sample) if any(edits) else []
+        return [found is not None and (not found or self._is_light(words, bits, found)) for found in edits]
 
     def _wording_changes(self, words: list[str], others: list[str]) -> list[Edit] | None:
         """Typos are left out. None when too much changed."""
@@ -90,11 +94,11 @@ class Wording:
 
     def _is_typo(self, old: Sequence[str], new: Sequence[str]) -> bool:
         before, after = "".join(old), "".join(new)
-        if _digits(before) != _digits(after) or max(len(old), len(new)) > 3 or not (old and new):
+        if abs(len(before) - len(after)) > 1 or max(len(old), len(new)) > 3 or not (old and new):
             return False
         if before == after:
             return not _digits(before)
-        if all(word in self._words for word in new) or len(before) < 2 or len(before) > 40:
+        if all(map(self._words.__contains__, new)) or not 2 <= len(before) <= 40 or _digits(before) != _digits(after):
             return False
         start = _common_start(before, after)
         end = _common_start(before[start:][::-1], after[start:][::-1])
@@ -114,19 +118,20 @@ class Wording:
             bits.append(min(surprise, 2 + 1.7 * len(word.encode(errors="replace")), 12))
         for at in range(2, len(words) - 1):
             # After a rare word, a template's next word looks new. The word that follows gives it away.
-            if bits[at - 1] > 4 and self._is_fixed(words[at], words[at + 1], words[at + 1]):
+            if bits[at - 1] > 4 and self._is_fixed(words[at], words[at + 1], given=words[at + 1]):
                 bits[at] = 0
         return bits
 
     def _is_fixed(self, first: str, second: str, given: str) -> bool:
         return self._pairs[first, second] >= max(3, self._words[given] / 2)
 
-    def _is_light(self, words: list[str], bits: list[float], edits: list[Edit], slots: set[int]) -> bool:
+    def _is_light(self, words: list[str], bits: list[float], edits: list[Edit]) -> bool:
         total = sum(bits[:-1])
         lost = sum(sum(bits[edit.start : edit.stop]) for edit in edits)
-        if lost > 0.4 * total or any(edit.new and edit.stop > edit.start and edit.start in slots for edit in edits):
+        if lost > 0.4 * total:
             return False
-        return total - lost >= _BITS_BEYOND_CHANCE or not any(self._is_variant(words, edit) for edit in edits)
+        is_prose = total - lost >= _BITS_BEYOND_CHANCE and total >= _BITS_IN_A_WORD_OF_PROSE * (len(words) - 2)
+        return is_prose or not any(self._is_variant(words, edit) for edit in edits)
 
     def _is_variant(self, words: list[str], edit: Edit) -> bool:
         """Whether the edit could be the template at work, making another case."""
@@ -138,9 +143,13 @@ class Wording:
             return all(joint in self._pairs for joint in joints)
         if joints[0] in self._pairs and joints[-1] in self._pairs:
             return True
-        # A template's own word is as common as its neighbour, and a slot's filling is rarer than both of its own.
-        beside = min(self._words[words[edit.start - 1]], self._words[words[edit.stop]])
-        return any(self._words[word] < max(3, beside) for word in old)
+        return not all(self._is_template(*words[at - 1 : at + 2]) for at in range(edit.start, edit.stop))
+
+    def _is_template(self, before: str, word: str, after: str) -> bool:
+        """A template's own word follows from a neighbour, or stands between two slots."""
+        if self._is_fixed(before, word, given=before) or self._is_fixed(word, after, given=after):
+            return True
+        return self._words[word] >= 5 * max(self._words[before], self._words[after], 1)
 
 
 def _digits(text: str) -> str:
@@ -148,13 +157,16 @@ def _digits(text: str) -> str:
 
 
 def _common_start(one: Sequence[str], other: Sequence[str]) -> int:
-    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+    return next(compress(count(), map(ne, one, other)), min(len(one), len(other)))
 
 
 def _edits(words: list[str], others: list[str]) -> Iterator[Edit]:
     start = _common_start(words[:-1], others[:-1])
     end = _common_start(words[start:][::-1], others[start:][::-1])
     ours, theirs = words[start : len(words) - end], others[start : len(others) - end]
+    if len(ours) == len(theirs) and len(differing := list(compress(count(start), map(ne, ours, theirs)))) <= 3:
+        yield from (Edit(at, at + 1, (others[at],)) for at in differing)
+        return
     if set(ours).isdisjoint(theirs):
         yield from [Edit(start, start + len(ours), tuple(theirs))] if ours or theirs else []
         return

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from oloproof_schema.data.suite import CASE_KEYS
 from oloproof_schema.errors import InputError, listed, suggest
 from oloproof_schema.fields import ABSENT, pluck_all
 
@@ -97,7 +98,8 @@ def locate(fields: Sequence[Field], paths: Sequence[Keys]) -> list[Route | None]
         if not (is_case and names[0] == "expected"):
             by_last_name[names[-1].lower()].append((path, names))
     found = [_best(field.sought, by_last_name) or _through_list(field.sought, by_last_name) for field in fields]
-    if found == [None] and ("input",) in paths and not holds_cases(paths) and fields[0].sought == fields[0].keys:
+    is_bare_case = ("input",) in paths and not holds_cases(paths) and all(path[0] in CASE_KEYS for path in paths)
+    if found == [None] and is_bare_case and fields[0].sought == fields[0].keys:
         return [Route(("input",))]
     # A column serves the one field that fits it best, or else none.
     claims = defaultdict[Route, list[tuple[int, ...]]](list)

@@ -20,7 +20,7 @@ _REACH = 4
 _FULL_SHELL = 16
 _LEVELS = 24
 _CELLS_PER_CASE = 48
-_MOST_CELLS = 1_500_000
+_MOST_CELLS = 600_000
 _MOST_CHANCE = 0.005
 _FALSE_DISCOVERY_RATE = 0.05
 
@@ -126,6 +126,22 @@ def _crowding(cells: Array) -> float:
     return max(float((counts * (counts - 1)).sum()), 1) / max(len(cells) * (len(cells) - 1), 2)
 
 
+class _Neighbours:
+    """For each case, the distance of its nearest row and the count of rows in each shell, outermost first."""
+
+    def __init__(self, cases: int) -> None:
+        self.nearest = np.full(cases, np.inf)
+        self._counts = np.zeros((cases, _LEVELS + 2), np.int32)
+
+    def note(self, entries: Array, distances: Array, shells: Array) -> None:
+        np.minimum.at(self.nearest, entries, distances)
+        np.add.at(self._counts.ravel(), entries * np.int64(_LEVELS + 2) + shells, np.int32(1))
+
+    def in_shell(self, shells: Array) -> Array:
+        counts: Array = self._counts[np.arange(len(shells)), shells]
+        return counts
+
+
 class NumberSearch:
     """Each case watches the rows within a radius, and halves that radius whenever its outer shell fills."""
 
@@ -133,12 +149,21 @@ class NumberSearch:
         self._points, self._groups, self._tolerance = points, groups, tolerance
         self._radii = _REACH * tolerance / 2.0 ** np.arange(_LEVELS + 1)
         self._grids: dict[int, _Grid] = {}
+        self._free = np.zeros(len(points))
+        """For each case, how many of its numbers are not ones that many cases share, as zeros often are."""
+        self._stepped: list[int] = []
+        """The axes with few values, such as an age."""
+        for axis, column in enumerate(points.T):
+            _, inverse, counts = np.unique(column, return_inverse=True, return_counts=True)
+            self._free += counts[inverse] <= max(2, len(column) // 500)
+            self._stepped += [axis] if 3 * len(counts) <= len(column) and len(counts) <= 200 else []
         self._begin()
 
     def _begin(self) -> None:
         self._levels = np.zeros(len(self._points), np.int64)
-        self._shells = np.zeros((len(self._points), _LEVELS + 2), np.int32)
-        self._nearest = np.full(len(self._points), np.inf)
+        self._all = _Neighbours(len(self._points))
+        # Rows a step away in age say nothing of how crowded one age is, so those in step are also counted apart.
+        self._in_step = _Neighbours(len(self._points)) if 0 < len(self._stepped) < self._points.shape[1] else None
 
     def add(self, points: Array, groups: Array) -> None:
         # A row that is repeated is one neighbour.
@@ -151,22 +176,22 @@ class NumberSearch:
                 current = self._levels[entries] == level
                 rows, entries = rows[current], entries[current]
                 kept, distances = within(self._radii[level], self._points, points, entries, rows)
-                np.minimum.at(self._nearest, entries[kept], distances)
+                rows, entries = rows[kept], entries[kept]
                 shells = np.log2(self._radii[0] / np.maximum(distances, self._radii[-1] / 3)).astype(np.int64)
-                np.add.at(self._shells.ravel(), entries[kept] * np.int64(_LEVELS + 2) + shells, np.int32(1))
-        while (full := (self._shell(0) >= _FULL_SHELL) & (self._levels < _LEVELS)).any():
+                self._all.note(entries, distances, shells)
+                if self._in_step:
+                    gaps = self._points[np.ix_(entries, self._stepped)] - points[np.ix_(rows, self._stepped)]
+                    same = ~gaps.any(axis=1)
+                    self._in_step.note(entries[same], distances[same], shells[same])
+        while (full := (self._all.in_shell(self._levels) >= _FULL_SHELL) & (self._levels < _LEVELS)).any():
             self._levels += full
-
-    def _shell(self, inward: int) -> Array:
-        counts: Array = self._shells[np.arange(len(self._levels)), self._levels + inward]
-        return counts
 
     def _grid(self, level: int) -> _Grid:
         members, grid = np.flatnonzero(self._levels == level), self._grids.get(level)
         if not grid or len(grid.members) > 2 * len(members) or not np.isin(members, grid.members).all():
             # It takes in the cases one level out as well, since those are about to arrive.
             if level:
-                coming = (self._levels == level - 1) & (self._shell(0) >= _FULL_SHELL // 2)
+                coming = (self._levels == level - 1) & (self._all.in_shell(self._levels) >= _FULL_SHELL // 2)
                 members = np.flatnonzero((self._levels == level) | coming)
             self._grids = {known: grid for known, grid in self._grids.items() if known in self._levels}
             grid = self._grids[level] = _Grid(self._points, self._groups, members, self._radii[level])
@@ -174,13 +199,8 @@ class NumberSearch:
 
     def finish(self, exact: set[int]) -> tuple[list[int], list[int]]:
         """The entries with a near duplicate, and those whose closest row may be chance. It then starts afresh."""
-        outer, levels = self._shell(0), self._levels
-        # Twice the radius holds 2^d times the rows, where d is the number of directions in which rows really vary.
-        dimensions = np.log2((outer.sum() + 4) / (self._shell(1).sum() + 1))
-        dimensions = np.maximum(np.minimum(dimensions, self._free_axes()), 1)
-        expected = outer + np.where(levels > 0, _FULL_SHELL / 2**dimensions, (outer > 0).mean())
-        chance = expected * np.minimum(self._nearest / self._radii[levels], 1) ** dimensions / (1 - 0.5**dimensions)
-        is_close = self._nearest <= self._tolerance
+        chance = np.min([self._chance(neighbours) for neighbours in (self._all, self._in_step) if neighbours], axis=0)
+        is_close = self._all.nearest <= self._tolerance
         is_close[list(exact)] = False
         # Benjamini and Hochberg's step, so that a large clean suite is not blocked by its luckiest case.
         ranked = np.sort(chance[is_close & (chance <= _MOST_CHANCE)])
@@ -189,10 +209,13 @@ class NumberSearch:
         self._begin()
         return np.flatnonzero(is_near).tolist(), np.flatnonzero(is_close & ~is_near).tolist()
 
-    def _free_axes(self) -> Array:
-        """For each case, how many of its numbers are not ones that many cases share, as zeros often are."""
-        free = np.zeros(len(self._points))
-        for column in self._points.T:
-            _, inverse, counts = np.unique(column, return_inverse=True, return_counts=True)
-            free += counts[inverse] <= max(2, len(column) // 500)
-        return free
+    def _chance(self, neighbours: _Neighbours) -> Array:
+        """For each case, how many rows as close as its nearest one are to be expected."""
+        levels = self._levels
+        outer = neighbours.in_shell(levels)
+        # Twice the radius holds 2^d times the rows, where d is the number of directions in which rows really vary.
+        dimensions = np.log2((outer.sum() + 4) / (neighbours.in_shell(levels + 1).sum() + 1))
+        dimensions = np.maximum(np.minimum(dimensions, self._free), 1)
+        expected = outer + np.where(levels > 0, _FULL_SHELL / 2**dimensions, (outer > 0).mean())
+        share = np.minimum(neighbours.nearest / self._radii[levels], 1) ** dimensions / (1 - 0.5**dimensions)
+        return np.where(np.isfinite(neighbours.nearest), expected * share, np.inf)

@@ -83,8 +83,8 @@ class TextSearch:
         for bins, priorities, commonness in self._draws(texts):
             won = signatures.ravel()[bins] == priorities
             weights[bins[won]] = np.log1p(min(len(texts), _COMMONEST) / commonness[won]) ** 2
-        weights = weights.reshape(-1, _BINS)
-        shares: Array = weights / weights.sum(axis=1, keepdims=True).clip(min=1e-9)
+        by_case = weights.reshape(-1, _BINS)
+        shares: Array = by_case / by_case.sum(axis=1, keepdims=True).clip(min=1e-9)
         return shares
 
     def _keys(self, signatures: Array, groups: Array) -> tuple[Array, Array]:

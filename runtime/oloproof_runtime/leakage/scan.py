@@ -141,8 +141,11 @@ class Scan:
         absent = [number for number in unconfirmed if number not in layouts.found]
         unlike = [number for number, seen in unconfirmed.items() if seen]
         needs = Counter(entry for n in (*absent, *unlike) for entry, v in enumerate(index.columns[n]) if v is not None)
-        if len(unconfirmed) == sum(map(bool, index.kinds)) and not (absent or unlike):
-            raise layouts.file.refusal("the compared fields are blank in every row, so nothing can be compared")
+        # A blank column is a real difference from some cases, but one that rules out every case is a lost column.
+        blank = [number for number in unconfirmed if number not in (*absent, *unlike)]
+        if blank and all(any(index.columns[n][entry] is not None for n in blank) for entry in range(len(index.cases))):
+            message = f"{listed(fields[n].sought_name for n in blank)} is blank in every row, so no row could match"
+            raise layouts.file.refusal(message, "choose the fields to compare with --field")
         if needs:
             usable = [field.name for number, field in enumerate(fields) if number not in unconfirmed]
             if absent:
