@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import pyarrow
 import pyarrow.parquet
 from harness import OLOPROOF, timed
-from workload import loan_cases, write_project, write_rows
+from workload import MODEL, loan_cases, write_project, write_rows
 
 FLAT_MODEL = "def predict(row):\n    return {'label': 'approve' if row['income'] > 100 * row['debt_ratio'] else 'deny'}"
 BLOCKED = (0, 1, 3, 4)
@@ -66,7 +66,8 @@ def sliced(folder, count):
 def seeds(folder, count):
     checkpoints = {f"seed_{seed}": {"config": {"seed": seed}} for seed in range(5)}
     recipe = {"recipe": "r", "checkpoints": checkpoints, "rule": {"id": "r", "criterion": "correct", "min": 0.5}}
-    (write_project(folder, count) / "seeds.yaml").write_text(json.dumps({"seeds": recipe}))
+    (write_project(folder, count) / "app.py").write_text(MODEL.replace("(case)", "(case, config)"))
+    (folder / "seeds.yaml").write_text(json.dumps({"seeds": recipe}))
     return ours(folder, "seeds")
 
 

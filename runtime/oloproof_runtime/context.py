@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from time import monotonic
+from time import time
 from typing import Any
 
 from oloproof_runtime.calls.messages import Caller, Job
@@ -43,7 +43,7 @@ class Context:
     options: Options
     table: TableWriter
     cleanup: ExitStack
-    started: float = field(default_factory=monotonic)
+    started: float = field(default_factory=time)
     usage: dict[str, Usage] = field(default_factory=dict)
     outcomes: dict[str, Any] = field(default_factory=dict)
     """By step id: what a step leaves for its own `run`, or for the steps that need it."""

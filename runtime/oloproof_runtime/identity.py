@@ -35,10 +35,15 @@ def settings_digest(plan: RunPlan) -> str | None:
 
 def identify(plan: RunPlan, declared: dict[str, str], files: dict[str, str]) -> SystemIdentity:
     spec, settings = plan.system, settings_digest(plan)
+    planned: object = plan.fingerprints.system
+    if spec.config and declared.get("config") == "ignored":
+        # Checkpoints that differ only in a `config` which is never passed are one system.
+        code = [item.digest for item in plan.inputs if item.path in spec.code_paths]
+        planned = [spec.model_dump(mode="json", exclude_defaults=True, exclude={"config"}), code]
     return SystemIdentity(
         name=spec.name or declared.get("name") or plan.project,
         version=spec.version or declared.get("version") or (spec.http.version if spec.http else None),
-        digest=fingerprint("identity", [plan.fingerprints.system, files, settings]),
+        digest=fingerprint("identity", [planned, files, settings]),
         files=files,
         settings=settings,
     )

@@ -1,3 +1,6 @@
+import os
+import py_compile
+
 import pytest
 
 import oloproof
@@ -175,3 +178,23 @@ def test_the_python_api(project):
         assert oloproof.gate(plan).exit_code == 3
         with pytest.raises(oloproof.InputError, match=name):
             oloproof.run(plan)
+
+
+def test_a_scratch_file_that_a_subprocess_writes_is_not_the_model(project):
+    app = """
+    import os
+    def predict(case):
+        os.system(f"echo a {case['n']} > scratch.txt")
+        return {"label": open("scratch.txt").read()[0]}
+    """
+    project.setup(cases(20), app, concurrency={"system": 1})
+    assert (project.cli("run").code, project.cli("gate").code) == (0, 0)
+
+
+def test_an_edit_that_cached_bytecode_would_hide_is_measured(project):
+    path = project.setup(app="def predict(case): return {'label': 'a'}").root / "app.py"
+    py_compile.compile(path)
+    before = path.stat()
+    path.write_text(path.read_text().replace("'a'", "'b'"))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert project.cli("run").code == 1

@@ -84,3 +84,11 @@ def test_a_mistake_in_an_override_points_into_the_seeds_file(project):
     assert outcome.code == 2
     assert "seeds.yaml:" in outcome.err
     assert "did you mean `config`?" in outcome.err
+
+
+def test_checkpoints_that_the_callable_never_reads_are_one_system(project):
+    project.write("app.py", "def predict(case):\n    return {'label': 'a'}")
+    outcome = seeds(project, overrides())
+    assert outcome.code == 2
+    assert "has no `config` parameter" in outcome.err
+    assert "same system identity" in outcome.err

@@ -1,8 +1,11 @@
 """Notes which project files user code imports or opens. They are part of a system's identity."""
 
 import os
+import stat
 import sys
-from importlib.util import source_from_cache
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib.machinery import SourceFileLoader
 from typing import Any
 
 from oloproof_runtime.calls.messages import FileStamps
@@ -18,6 +21,7 @@ class FileWatch:
         self._installed = tuple(prefix for prefix in prefixes if not self._root.startswith(prefix))
         self._seen: set[tuple[str, bool]] = set()
         self._news: FileStamps = {}
+        self._bypass_bytecode()
         sys.addaudithook(self._hear)
 
     def news(self) -> FileStamps:
@@ -33,22 +37,33 @@ class FileWatch:
         elif event == "os.remove":
             self._note(arguments[0], written=True)
 
+    def _name(self, path: str) -> str | None:
+        """None for a file that is not the project's."""
+        name = path.removeprefix(self._root)
+        inside = name != path and not path.startswith(self._installed)
+        return name if inside and _NOT_THE_MODEL.isdisjoint(name.split(os.sep)) and name.isprintable() else None
+
+    def _bypass_bytecode(self) -> None:
+        """Cached bytecode is trusted by size and whole-second time, which a quick edit can leave unchanged."""
+        stats_of = SourceFileLoader.path_stats
+
+        def path_stats(loader: SourceFileLoader, path: str) -> Mapping[str, Any]:
+            if self._name(os.path.abspath(path)):
+                raise OSError("a loader without a file's stats compiles its source")
+            return stats_of(loader, path)
+
+        SourceFileLoader.path_stats = path_stats  # type: ignore[assignment]
+
     def _note(self, target: Any, written: bool) -> None:
         if not isinstance(target, str | bytes | os.PathLike):
             return
-        path = os.path.abspath(os.fsdecode(target))
-        if not path.startswith(self._root) or path.startswith(self._installed) or (path, written) in self._seen:
-            return
-        self._seen.add((path, written))
-        try:
-            source = source_from_cache(path) if "__pycache__" in path else path
-            name = source.removeprefix(self._root)
-            if _NOT_THE_MODEL.isdisjoint(name.split(os.sep)) and name.isprintable():
-                if written:
-                    self._news[name] = None
-                elif os.path.isfile(source):
-                    status = os.stat(source)
-                    self._news.setdefault(name, (status.st_mtime_ns, status.st_size))
-        except (OSError, ValueError):
-            # An audit hook that raises would fail the user's own `open`.
-            return
+        # An audit hook that raises would fail the user's own `open`.
+        with suppress(OSError, ValueError):
+            path = os.path.abspath(os.fsdecode(target))
+            if not (name := self._name(path)) or (name, written) in self._seen:
+                return
+            if written:
+                self._news[name] = None
+            elif stat.S_ISREG((status := os.stat(path)).st_mode):
+                self._news.setdefault(name, (status.st_mtime_ns, status.st_size))
+            self._seen.add((name, written))

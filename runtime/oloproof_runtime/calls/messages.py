@@ -42,7 +42,7 @@ class Work(msgspec.Struct):
 class Ready(msgspec.Struct, tag=True):
     asynchronous: bool
     declared: dict[str, str]
-    """What `@system` says of it."""
+    """The `name` and `version` that `@system` gives it, and `config: ignored` if it takes none."""
     files: FileStamps
 
 

@@ -48,7 +48,7 @@ def load_system(name: str, config: dict[str, Any]) -> Any:
     except TypeError as error:
         raise InputError(f"`{name}` cannot be called with one input: {error}", "it may also take `config`") from None
     system = _adapted(function, lambda value: function(value, **keywords))
-    system.declared = getattr(function, "__oloproof_system__", {})
+    system.declared = getattr(function, "__oloproof_system__", {}) | ({} if takes_config else {"config": "ignored"})
     return system
 
 

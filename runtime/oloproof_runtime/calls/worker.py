@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from importlib import import_module
 from time import monotonic, process_time, sleep
@@ -143,6 +144,14 @@ class Worker:
         return [values] if self.job.batch_size else values
 
     def answer(self, work: Work, results: list[Any], seconds: float) -> None:
+        try:
+            self.send(self.report(work, results, seconds))
+        except Exception:
+            # In a thread or a task this would be lost, and the pool would wait for the answer.
+            traceback.print_exc()
+            os._exit(os.EX_SOFTWARE)
+
+    def report(self, work: Work, results: list[Any], seconds: float) -> Done:
         """`results` holds the encoded output or the exception of each call."""
         self.board[FIRST_SLOT + 2 * work.slot + 1] = monotonic()
         split = False
@@ -162,7 +171,7 @@ class Worker:
         errors = {index: outputs.describe(error, self.redactor, self.root) for index, error in failures.items()}
         tokens = dict(outputs.tokens)
         outputs.tokens.clear()
-        self.send(Done(work.slot, self.redactor.lines(results), errors, seconds, tokens, self.watch.news(), split))
+        return Done(work.slot, self.redactor.lines(results), errors, seconds, tokens, self.watch.news(), split)
 
 
 def _unbatched(result: bytes | BaseException, count: int) -> list[Any]:
@@ -190,7 +199,5 @@ def _end() -> NoReturn:
 
 if __name__ == "__main__":
     faulthandler.enable()
-    # A cached file is trusted by its size and whole-second time, which a quick edit can leave unchanged.
-    sys.dont_write_bytecode = True
     descriptors, sys.argv[1:] = sys.argv[1:], []
     Worker(*map(int, descriptors)).serve()

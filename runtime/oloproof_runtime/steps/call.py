@@ -29,7 +29,9 @@ def prepare(step: CallStep, context: Context) -> None:
             raise InputError(f"cannot reuse run {earlier.id[:12]}. {changes[0]}", "run without --reuse")
         context.outcomes["reused"] = earlier.record
     if not step.system.recorded:
-        context.caller(job_of(step, context))
+        caller = context.caller(job_of(step, context))
+        if step.system.config and caller.declared.get("config") == "ignored" and not step.copies:
+            context.options.notice(f"`{step.system.callable}` has no `config` parameter, so it is given none.")
 
 
 def run(step: CallStep, context: Context) -> None:

@@ -1,6 +1,6 @@
 """Decides the policy's rules, and stores the run."""
 
-from time import monotonic
+from time import time
 
 from oloproof_runtime.calls.messages import FileStamps, merge_stamps
 from oloproof_runtime.context import Context
@@ -40,7 +40,7 @@ def run(step: DecideStep, context: Context) -> None:
             errors=error_groups(store, table),
             confusions=confusions(store, table, plan),
             verdict=reach_verdict(plan, table, store, context.root, void),
-            seconds=round(monotonic() - context.started, 3),
+            seconds=round(time() - context.started, 3),
         )
     )
     context.resumption.finish()
@@ -66,4 +66,7 @@ def _files_read(plan: RunPlan, context: Context, stamps: list[FileStamps], steps
     for chunk in context.table.values("files") if merged else ():
         for name in {name for files in filter(None, chunk) for name in files}:
             merged.pop(relative(media.find(name) or context.root, context.root), None)
-    return digests_of(context.root, merged)
+    digests = digests_of(context.root, merged)
+    # One that was first written during the run, and again after it was read, is a subprocess's scratch file.
+    scratch = {name for name, stamp in merged.items() if stamp and stamp[0] / 1e9 > context.started}
+    return {name: digest for name, digest in digests.items() if digest != CHANGED_MIDWAY or name not in scratch}

@@ -51,7 +51,7 @@ def _refuse_repeats(runs: dict[str, Measured]) -> None:
     first: dict[str, str] = {}
     for name, measured in runs.items():
         if (twin := first.setdefault(measured.run.system.digest, name)) != name:
-            hint = "each checkpoint needs a model of its own; name its file in `config` or `code_paths`"
+            hint = "each checkpoint needs a model of its own: name its file in `config`, and read it from there"
             raise InputError(f"`{name}` and `{twin}` have the same system identity", hint)
 
 
