@@ -83,6 +83,18 @@ def tiles(random):
     return [photo.crop((x, y, x + 64, y + 64)) for photo in photos for x, y in corners]
 
 
+def turned_crops(random):
+    """Their black corners give much contrast, however plain the rest is."""
+    from sklearn.datasets import load_sample_images
+
+    photos, crops = [Image.fromarray(pixels) for pixels in load_sample_images().images], []
+    for _ in range(3000):
+        side = random.randint(60, 200)
+        x, y = random.randint(0, 640 - side), random.randint(0, 427 - side)
+        crops.append(random.choice(photos).crop((x, y, x + side, y + side)).rotate(random.uniform(0, 360)))
+    return crops
+
+
 def scratches(random):
     """One plate, with a thin scratch and sensor noise."""
     noise, images = np.random.default_rng(random.randrange(2**32)), []
@@ -99,6 +111,7 @@ DATA = {name: generated(family) for name, family in FAMILIES.items()} | {
     "digit files": pictures(digits, [1.5, 2, 3, 3.5, 8]),
     "digit arrays": pictures(digits, [1.5, 2, 3, 3.5], as_arrays=True),
     "photo tiles": pictures(tiles, [0.5, 0.75, 1.5, 2]),
+    "turned photo crops": pictures(turned_crops, [0.5, 0.75, 1.5]),
     "scratched plates": pictures(scratches, [0.5, 0.75, 1.5, 2]),
 }
 

@@ -63,6 +63,8 @@ def test_images_compare_by_pixels_not_by_name_or_bytes(check, project, photo):
     cases = [{"image": f"{name}.png"} for name in "abc"]
     assert check(cases, "image\nturned.png\ngrey.tiff\n", name="train/list.csv").json["leaked"] == ["c0", "c2"]
     assert check(cases, None, name="train").json["leaked"] == ["c0", "c2"]
+    project.write("train/broken.png", b"x")
+    assert "`broken.png` is not a readable image\n--> train\n" in check(cases, None, name="train").err
 
 
 def test_a_recompressed_photo_is_near_but_another_colouring_is_not(check, project, photo):

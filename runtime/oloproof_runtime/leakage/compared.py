@@ -9,6 +9,7 @@ from oloproof_runtime.leakage.named_files import contents_of
 from oloproof_runtime.leakage.values import Form
 from oloproof_schema.data.media import MediaFiles
 from oloproof_schema.data.source import DataFile
+from oloproof_schema.errors import Diagnostic, Place
 
 
 class Compared:
@@ -29,7 +30,10 @@ class Compared:
             numbers = picked(self._numbers, rows)
 
             def report(index: int, message: str, hint: str | None) -> None:
-                self._file.report(numbers[index], message, hint)
+                if numbers[index]:
+                    self._file.report(numbers[index], message, hint)
+                else:  # The rows stand for a folder's images, and have no lines.
+                    self._file.add(Diagnostic(message, Place(self._file.name), hint))
 
             form = replace(form, files=contents_of(values, self._media, self._thumbnails, report))
         values = form.column(values)

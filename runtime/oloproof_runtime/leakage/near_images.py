@@ -11,6 +11,7 @@ _TABLES = 32
 _FULLEST_BUCKET = 64
 _CANDIDATES = 3
 _OUTLINE_WIDTH = 33
+_OUTLINE_DRIFT = 650
 _OF_CONTRAST = 0.15
 _OF_SPACING = 0.35
 """A copy is this much closer to its case than other cases are. It keeps apart pictures of one scene."""
@@ -57,10 +58,13 @@ class ImageSearch:
     def is_copy(self, entry: int, theirs: Thumbnail | None) -> bool:
         if (ours := self._thumbnails[entry]) is None or theirs is None:
             return ours is theirs
-        apart = difference(ours, theirs)
-        if apart > _OF_CONTRAST * min(contrast_of(ours), contrast_of(theirs)) + _ROUNDING:
+        contrast = min(contrast_of(ours), contrast_of(theirs))
+        # Resizing blurs by about a pixel, which moves the outline only of a tiny picture.
+        drift = _OUTLINE_DRIFT / min(*ours.grey.shape, *theirs.grey.shape) ** 3
+        if np.linalg.norm(outline_of(theirs) - self._outlines[entry]) > drift * contrast + _ROUNDING:
             return False
-        return apart <= _OF_SPACING * self._spacing(entry, ours)
+        apart = difference(ours, theirs)
+        return apart <= _OF_CONTRAST * contrast + _ROUNDING and apart <= _OF_SPACING * self._spacing(entry, ours)
 
     def _spacing(self, entry: int, ours: Thumbnail) -> float:
         """The difference from the second closest other case, since the closest may itself be a copy."""
