@@ -1,6 +1,6 @@
 """Time and memory of `leakage check`: 20,000 cases against training data of several formats and shapes.
 
-Usage: python benchmarks/leakage.py [--rows N] [--pandas PYTHON] [--folder DIR] [--repeats N] [NAME...]
+Usage: python benchmarks/leakage.py [--rows N] [--folder DIR] [--repeats N] [NAME...]
 """
 
 import argparse
@@ -12,8 +12,11 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
+import pyarrow.csv
+import pyarrow.parquet
 from harness import OLOPROOF, timed
 from leakage_data import FAMILIES
+from peer_environments import peer
 from workload import loan_cases, write_rows
 
 CASES, PLANTED = 20_000, 20
@@ -42,11 +45,7 @@ def loans(folder, rows):
         table = csv.DictWriter(file, ["id", "income", "debt_ratio", "age", "region", "label"])
         table.writeheader()
         table.writerows({"id": case["id"], **case["input"]["features"], **case["expected"]} for case in training())
-    # In a process of its own, since a child's peak memory starts from its parent's.
-    convert = (
-        "import pyarrow.csv as c, pyarrow.parquet as p; p.write_table(c.read_csv('training.csv'), 'training.parquet')"
-    )
-    timed([Path(OLOPROOF).with_name("python"), "-c", convert], folder, repeats=1)
+    pyarrow.parquet.write_table(pyarrow.csv.read_csv(folder / "training.csv"), folder / "training.parquet")
 
 
 def drawn(draw, share_of_rows=1.0, cases=CASES):
@@ -82,15 +81,14 @@ def measure(name, folder, args):
         command = [OLOPROOF, "leakage", "check", "--training", file.name]
         exact, near = (timed([*command, *flags], folder, args.repeats, allowed=(3,)) for flags in ([], ["--near"]))
         print(f"| {name} | {file.name}, {file.stat().st_size / 1e6:.0f} MB | {exact} | {near} |", flush=True)
-    if name == "loans" and args.pandas:
-        print(f"| {name}, with pandas | training.jsonl | {timed([args.pandas, '-c', WITH_PANDAS], folder, 1)} | |")
+    if name == "loans":
+        print(f"| {name}, with pandas | training.jsonl | {timed([peer('pandas'), '-c', WITH_PANDAS], folder, 1)} | |")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("names", nargs="*", default=list(WORKLOADS))
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--pandas", metavar="PYTHON", help="an interpreter that has pandas, to time beside ours")
     parser.add_argument("--folder", type=Path, help="keep the generated data here, for the next run")
     parser.add_argument("--repeats", type=int, default=3)
     args = parser.parse_args()

@@ -3,28 +3,26 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import ConfigDict, Discriminator, Tag, ValidationError
+from pydantic import ConfigDict, ValidationError
 
 from oloproof_compiler.leakage_step import declared_training, step_of
 from oloproof_compiler.session import Session
 from oloproof_compiler.suite_survey import Survey
-from oloproof_schema.base import Model, Text, text_or_mapping
+from oloproof_schema.base import Model
 from oloproof_schema.data.files import relative
 from oloproof_schema.errors import Diagnostic, InputError, Place
 from oloproof_schema.plans.base import Calls
 from oloproof_schema.plans.leakage import LeakagePlan
-from oloproof_schema.specs.dataset import DatasetSpec
+from oloproof_schema.specs.dataset import DatasetSource
 from oloproof_schema.specs.leakage import LeakageSpec
 
 
 class _Needed(Model):
     model_config = ConfigDict(extra="ignore")
 
-    dataset: Annotated[
-        Annotated[Text, Tag("<text>")] | Annotated[DatasetSpec, Tag("<mapping>")], Discriminator(text_or_mapping)
-    ]
+    dataset: DatasetSource
     leakage: LeakageSpec | None = None
 
 

@@ -140,7 +140,7 @@ def _compared(
     if candidate.suite_has_changed(root):
         voids.append(Void("stale_evidence", ["The suite changed after the candidate's run."]))
     leakage, details = leakage_status(
-        candidate.store, candidate.run.fingerprints.suite, root, policy.leakage == "required"
+        candidate.store, candidate.run.fingerprints.suite, root, policy.leakage == "required", candidate.plan.leakage
     )
     if unpaired := sum(None in pair for pair in pairing.rows or ()):
         details.append(f"The suites differ: {counted(unpaired, 'case')} in only one of the runs count as missing.")

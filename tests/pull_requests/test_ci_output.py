@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from oloproof.console import Console
 from oloproof_schema.errors import InputError
-from support.project import cases
+from support.project import ECHO, cases
 
 HOSTILE = "<script>|`{{ x }}` @team ::error::%0A\x1b\x00\uffff ##[group] **b** [l](http://x)"
 
@@ -106,7 +106,8 @@ def test_junit_is_red_for_stale_evidence_and_for_a_policy_with_nothing_to_decide
 def test_junit_of_a_recipe(project):
     checkpoints = {f"s{number}": {"config": {"seed": number}} for number in range(3)}
     rule = {"id": "recipe", "criterion": "correct", "min": 0.8}
-    project.setup().write("seeds.yaml", {"seeds": {"recipe": "r", "checkpoints": checkpoints, "rule": rule}})
+    project.setup(app=ECHO.replace("(case)", "(case, config)"))
+    project.write("seeds.yaml", {"seeds": {"recipe": "r", "checkpoints": checkpoints, "rule": rule}})
     assert junit(project, "seeds") == (4, {"recipe": "failure", "release gate": "failure"})
 
 

@@ -198,3 +198,14 @@ def test_an_edit_that_cached_bytecode_would_hide_is_measured(project):
     path.write_text(path.read_text().replace("'a'", "'b'"))
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert project.cli("run").code == 1
+
+
+@pytest.mark.parametrize("more", [{"training": ["a.jsonl", "b.jsonl"]}, {"training": ["a.jsonl"], "near": True}])
+def test_a_leakage_check_that_the_spec_has_outgrown_does_not_open_the_gate(project, more):
+    for name in ("a.jsonl", "b.jsonl"):
+        project.write(name, [{"n": 10_000, "say": "other"}])
+    required = {"leakage": "required"}
+    assert project.setup(leakage={"training": ["a.jsonl"]}, policy=required).cli("run").code == 0
+    assert project.setup(leakage=more, policy=required).cli("gate", "--json").json["reasons"] == ["leakage_not_checked"]
+    project.cli("leakage", "check", "--record")
+    assert project.cli("gate").code == 0

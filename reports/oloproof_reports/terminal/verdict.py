@@ -28,7 +28,7 @@ def run_text(stored: Stored[Run], verdict: Verdict, style: Style) -> str:
         _standings(verdict),
         titled("Errors", [[f"{sentences.error_group(g)}, as in {', '.join(g.examples)}"] for g in run.errors[:5]]),
         _token_usage(run),
-        [inert(f"Leakage: {sentences.leakage(verdict.leakage)}")] if verdict.leakage.training else [],
+        [inert(f"Leakage: {sentences.leakage(verdict.leakage)}")] if verdict.leakage.status == "clean" else [],
         conclusion(verdict, style),
     ]
     if any(d.state != "PASS" and (d.failures or d.cases.missing) for d in verdict.decisions):

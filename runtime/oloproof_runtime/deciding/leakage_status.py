@@ -10,6 +10,7 @@ from oloproof_schema.data.files import digest_path
 from oloproof_schema.errors import listed
 from oloproof_schema.evidence.leakage import LeakageCheck, TrainingFile
 from oloproof_schema.evidence.verdict import LeakageStatus
+from oloproof_schema.specs.leakage import LeakageSpec
 from oloproof_schema.wording import counted
 
 
@@ -39,7 +40,9 @@ class _Finding:
         return self.check.declared or self.check.options.finds_all_of(looked_for)
 
 
-def leakage_status(store: Store, suite: str, root: Path, required: bool) -> tuple[LeakageStatus, list[str]]:
+def leakage_status(
+    store: Store, suite: str, root: Path, required: bool, declared: LeakageSpec | None = None
+) -> tuple[LeakageStatus, list[str]]:
     """With sentences that explain it. The latest record for each training file counts."""
     counting = defaultdict[str, list[_Finding]](list)
     records = store.records(LeakageCheck)
@@ -68,6 +71,11 @@ def leakage_status(store: Store, suite: str, root: Path, required: bool) -> tupl
                 )
         if changed:
             details.append(f"{path} changed after its leakage check. Check it again.")
+    if unmet := _unmet(declared, [s.record for s in records if s.record.suite == suite], counting):
+        outdated = True
+        details.append(
+            f"No check of {listed(unmet)} used the options under `leakage:`. Run `oloproof leakage check --record`."
+        )
     if required and records and not counting:
         details.append("The recorded leakage checks are of another version of the suite.")
     telling = {path: kept for path, findings in counting.items() if (kept := [f for f in findings if f.cases])}
@@ -79,6 +87,20 @@ def leakage_status(store: Store, suite: str, root: Path, required: bool) -> tupl
         checks=sorted({finding.id for findings in (telling or counting).values() for finding in findings}),
     )
     return status, details
+
+
+def _unmet(declared: LeakageSpec | None, checks: list[LeakageCheck], counting: dict[str, list[_Finding]]) -> list[str]:
+    """The spec may have gained a file or a closer check since the run."""
+    if declared is None:
+        return []
+    searched = {
+        file.path
+        for check in checks
+        if check.options.finds_all_of(declared)
+        for file in check.files
+        if file.path in counting and file.digest == counting[file.path][-1].file.digest
+    }
+    return [path for path in declared.training if path not in searched]
 
 
 def _has_changed(file: TrainingFile, root: Path) -> bool:

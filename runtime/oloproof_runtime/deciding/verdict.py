@@ -53,7 +53,7 @@ def reach_verdict(plan: RunPlan, table: Table, store: Store, root: Path, void: V
     voids = [void] if void else []
     if not policy.gate_rules:
         voids.append(Void("comparison_required", []))
-    leakage, details = leakage_status(store, plan.fingerprints.suite, root, policy.leakage == "required")
+    leakage, details = leakage_status(store, plan.fingerprints.suite, root, policy.leakage == "required", plan.leakage)
     if policy.comparison_rules:
         details.append(f"Left to `oloproof compare`: {listed(rule.id for rule in policy.comparison_rules)}.")
     return conclude(

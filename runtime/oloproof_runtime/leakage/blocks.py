@@ -123,7 +123,7 @@ class _CsvBlock(Block):
             return _inside(list(map(_parsed, cells)), route.inner)
         if not (column := self.table.numeric.get(field)):
             return cells
-        if (values := csv_types._json_numbers(cells)) is not None:
+        if (values := csv_types.json_numbers(cells)) is not None:
             column.counts["whole"] += len(cells)
             return values
         # Numbers such as $1,200 would match nothing, so the column's survey reports them at the end.
@@ -142,9 +142,9 @@ class _CsvTable:
 
 def _csv_blocks(layouts: Layouts, numeric: set[int]) -> Iterator[Block]:
     """One pass, since the suite already says which columns hold numbers."""
-    file, layout, table = layouts.file, csv_rows._Layout(), None
+    file, layout, table = layouts.file, csv_rows.Layout(), None
     with reading(file):
-        for rows in csv_rows._blocks(file, layout):
+        for rows in csv_rows.cell_blocks(file, layout):
             table = table or _CsvTable(layouts, layout.header, numeric)
             yield _CsvBlock(rows.values, rows.numbers, table)
         doubts = DataFile(file.path, file.name)

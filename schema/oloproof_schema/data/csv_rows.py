@@ -16,7 +16,7 @@ _DELIMITERS = ",;\t|"
 
 
 @dataclass
-class _Layout:
+class Layout:
     """Filled in as a pass begins."""
 
     delimiter: str = ","
@@ -24,15 +24,15 @@ class _Layout:
 
 
 def read_csv(file: DataFile) -> Iterator[Rows]:
-    layout = _Layout()
+    layout = Layout()
     columns: list[Column] = []
-    for block in _blocks(file, layout):
+    for block in cell_blocks(file, layout):
         columns = columns or [Column(name, file.types.get(name) if name else "text") for name in layout.header]
         for column, cells in zip(columns, zip(*block.values, strict=True), strict=True):
             column.survey(cells, block.numbers)
     conversions = converters(file, columns, layout.delimiter)
     file.check()
-    for block in _blocks(file, layout):
+    for block in cell_blocks(file, layout):
         # A column without a name is the index that pandas and R write, or a spreadsheet's empty margin.
         values = {
             name: convert(cells)
@@ -49,7 +49,7 @@ def _column_names(file: DataFile, cells: list[str]) -> list[str]:
     return [wanted.get(name.casefold(), name) for name in names]
 
 
-def _blocks(file: DataFile, layout: _Layout) -> Iterator[Rows]:
+def cell_blocks(file: DataFile, layout: Layout) -> Iterator[Rows]:
     records = _records(file, layout)
     line, written = next(records, (1, []))
     layout.header = header = _column_names(file, written)
@@ -78,7 +78,7 @@ def _blocks(file: DataFile, layout: _Layout) -> Iterator[Rows]:
             yield block
 
 
-def _records(file: DataFile, layout: _Layout) -> Iterator[tuple[int, list[str]]]:
+def _records(file: DataFile, layout: Layout) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with the line on which it starts."""
     csv.field_size_limit(limits.RECORD_BYTES)
     with io.TextIOWrapper(file.open(), encoding="utf-8-sig") as stream:

@@ -31,7 +31,7 @@ _MOSTLY = 0.9
 _SURELY_TEXT = 1000
 
 
-def _json_numbers(cells: Sequence[str]) -> list[Any] | None:
+def json_numbers(cells: Sequence[str]) -> list[Any] | None:
     """The common case, in one call: every cell is a number as JSON writes it."""
     try:
         values = decode(f"[{','.join(cells)}]")
@@ -49,7 +49,7 @@ def _each(cells: Sequence[str], convert: Callable[[str], Any]) -> list[Any]:
 
 
 def _numbers(cells: Sequence[str]) -> list[Any]:
-    return _json_numbers(cells) or _each(cells, _number)
+    return json_numbers(cells) or _each(cells, _number)
 
 
 def _booleans(cells: Sequence[str]) -> list[Any]:
@@ -71,7 +71,7 @@ class Column:
     def survey(self, cells: Sequence[str], numbers: Sequence[int]) -> None:
         if self.declared == "text" or (self.counts["text"] > _SURELY_TEXT and self.is_text()):
             return
-        if (values := _json_numbers(cells)) is not None:
+        if (values := json_numbers(cells)) is not None:
             types = list(map(type, values))
             row = types.index(float) if float in types else 0
             self._note("point" if float in types else "whole", numbers[row], cells[row], len(cells))

@@ -10,6 +10,7 @@ from oloproof_schema.plans.base import Plan, Step
 from oloproof_schema.plans.leakage import LeakageStep
 from oloproof_schema.plans.suite import SuiteStep
 from oloproof_schema.specs.evaluators import EvaluatorSpec
+from oloproof_schema.specs.leakage import LeakageSpec
 from oloproof_schema.specs.policy import PolicySpec
 from oloproof_schema.specs.system import SystemSpec
 from oloproof_schema.specs.transforms import PerturbationSpec
@@ -131,6 +132,10 @@ class RunPlan(Plan):
     def transforms(self) -> dict[str, TransformStep]:
         """By the name of their copies."""
         return {step.copies.name: step for step in self.steps_of(TransformStep)}
+
+    @property
+    def leakage(self) -> LeakageSpec | None:
+        return next((step.check for step in self.steps_of(LeakageStep)), None)
 
     @property
     def decide(self) -> DecideStep:

@@ -1,10 +1,10 @@
 """Where a suite's cases come from."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Discriminator, Field, Tag
 
-from oloproof_schema.base import Model, Text, Texts
+from oloproof_schema.base import Model, Text, Texts, text_or_mapping
 
 
 class DatasetSpec(Model):
@@ -23,3 +23,8 @@ class DatasetSpec(Model):
     @property
     def maps_columns(self) -> bool:
         return bool(self.id or self.input or self.expected or self.metadata or self.group_id)
+
+
+DatasetSource = Annotated[
+    Annotated[Text, Tag("<text>")] | Annotated[DatasetSpec, Tag("<mapping>")], Discriminator(text_or_mapping)
+]

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Discriminator, Field, Tag
 
 from oloproof_schema.base import Model, Positive, SpecVersion, Text, Texts, text_or_mapping
-from oloproof_schema.specs.dataset import DatasetSpec
+from oloproof_schema.specs.dataset import DatasetSource
 from oloproof_schema.specs.evaluators import EvaluatorSpec
 from oloproof_schema.specs.leakage import LeakageSpec
 from oloproof_schema.specs.system import SystemSpec
@@ -25,9 +25,9 @@ class ProjectSpec(Model):
     version: SpecVersion = Field(default=1, description="The version of this file's format.")
     project: Text = Field(description="The project's name.")
     description: str | None = Field(default=None, description="Markdown shown at the top of reports.")
-    dataset: Annotated[
-        Annotated[Text, Tag("<text>")] | Annotated[DatasetSpec, Tag("<mapping>")], Discriminator(text_or_mapping)
-    ] = Field(description="The suite: a file of cases, or a file of flat rows and the roles of its columns.")
+    dataset: DatasetSource = Field(
+        description="The suite: a file of cases, or a file of flat rows and the roles of its columns."
+    )
     system: SystemSpec = Field(description="The model to measure.")
     concurrency: Concurrency = Field(default_factory=Concurrency, description="The most calls under way at once.")
     leakage: LeakageSpec | None = Field(default=None, description="Makes the leakage check a step of `run`.")
