@@ -1,5 +1,6 @@
 """Decides the policy's rules, and stores the run."""
 
+import os
 from time import time
 
 from oloproof_runtime.calls.messages import FileStamps, merge_stamps
@@ -9,8 +10,6 @@ from oloproof_runtime.deciding.verdict import Void, reach_verdict
 from oloproof_runtime.identity import CHANGED_MIDWAY, digests_of, identify
 from oloproof_runtime.steps.call import job_of
 from oloproof_schema.canonical import encode
-from oloproof_schema.data.files import relative
-from oloproof_schema.data.media import MediaFiles
 from oloproof_schema.errors import listed
 from oloproof_schema.evidence.run import Run, SystemIdentity
 from oloproof_schema.plans.run import CallStep, DecideStep, RunPlan, ScoreStep
@@ -62,10 +61,11 @@ def _files_read(plan: RunPlan, context: Context, stamps: list[FileStamps], steps
     merged: FileStamps = {}
     for news in (*(context.resumption.files[step] for step in steps), *stamps):
         merge_stamps(merged, news)
-    media = MediaFiles(context.root, (context.root / plan.suite.dataset.path).parent)
+    starts = (context.root, (context.root / plan.suite.dataset.path).parent)
     for chunk in context.table.values("files") if merged else ():
         for name in {name for files in filter(None, chunk) for name in files}:
-            merged.pop(relative(media.find(name) or context.root, context.root), None)
+            for start in starts:
+                merged.pop(os.path.relpath(os.path.join(start, name), context.root), None)
     digests = digests_of(context.root, merged)
     # One that was first written during the run, and again after it was read, is a subprocess's scratch file.
     scratch = {name for name, stamp in merged.items() if stamp and stamp[0] / 1e9 > context.started}

@@ -8,7 +8,7 @@ from oloproof_runtime.evaluators import NO_EXPECTED, NO_OUTPUT_FIELD, NOT_POSITI
 from oloproof_runtime.python_evaluator import python_job, python_scores
 from oloproof_runtime.relations import UNCHANGED, relation_scores
 from oloproof_runtime.rubric_judge import judge_job, judge_scores
-from oloproof_schema.canonical import encode_lines
+from oloproof_schema.canonical import decode_lines, encode_lines, join_lines
 from oloproof_schema.evidence.table import MISSING, Score, copy_column, score_column
 from oloproof_schema.fields import ABSENT, pluck_all
 from oloproof_schema.plans.run import Copies, Metric, RunPlan, ScoreStep
@@ -84,5 +84,10 @@ def _built_in_scores(spec: FieldEvaluator, context: Context) -> Iterator[list[Sc
             return NOT_POSITIVE if recall and not same(expected, recall.positive) else NO_OUTPUT_FIELD
         return score(actual, expected)
 
-    for outputs, expected, errors in zip(*map(context.table.values, ("output", "expected", "error")), strict=True):
-        yield list(map(guarded, pluck_all(outputs, spec.field), pluck_all(expected, path), errors))
+    for columns in zip(*map(context.table.lines, ("output", "expected", "error")), strict=True):
+        # Labels repeat, so each distinct case is decoded and scored once.
+        cases = list(zip(*columns, strict=True))
+        distinct = dict.fromkeys(cases)
+        outputs, expected, errors = (decode_lines(join_lines(lines)) for lines in zip(*distinct, strict=True))
+        scores = map(guarded, pluck_all(outputs, spec.field), pluck_all(expected, path), errors)
+        yield list(map(dict(zip(distinct, scores, strict=True)).__getitem__, cases))
