@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from oloproof_compiler.project import Sources, compile_project
+from oloproof_schema.data.kept_suites import keeping_suites
 from oloproof_schema.errors import Diagnostic
 from oloproof_schema.evidence.record import Stored
 from oloproof_schema.evidence.run import Run
@@ -75,6 +76,7 @@ def compile_sources(sources: Sources) -> CompiledPlan:
     return CompiledPlan(compilation.run, sources, compilation.diagnostics)
 
 
+@keeping_suites()
 def run(
     plan: CompiledPlan | StrPath = CONFIG_NAME,
     *,

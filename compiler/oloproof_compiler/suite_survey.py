@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from oloproof_compiler.document import DataPath, Document
 from oloproof_compiler.session import Session
+from oloproof_schema.data.kept_suites import read_and_keep
 from oloproof_schema.data.suite import Cases, Suite
 from oloproof_schema.errors import suggest
 from oloproof_schema.fields import ABSENT, paths_in, pluck_all
@@ -68,7 +69,7 @@ class Survey:
         known: dict[str, list[str]] = {}
         ungrouped = 0
         try:
-            for cases in suite:
+            for cases in read_and_keep(suite):
                 self.ids.update(cases.values["id"])
                 groups.update(cases.values["group"])
                 ungrouped += cases.values["group"].count(None)

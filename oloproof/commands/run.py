@@ -4,6 +4,7 @@ from pathlib import Path
 from oloproof import api, options
 from oloproof.console import Console
 from oloproof_reports.terminal.verdict import run_text
+from oloproof_schema.data.kept_suites import keeping_suites
 from oloproof_schema.errors import InputError
 
 
@@ -17,6 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_formats(parser)
 
 
+@keeping_suites()
 def main(args: Namespace, console: Console) -> int:
     if args.plan:
         from oloproof.saved_plan import load_plan

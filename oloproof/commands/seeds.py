@@ -7,6 +7,7 @@ from oloproof_compiler.project import compile_project
 from oloproof_reports.terminal.recipe import recipe_text
 from oloproof_runtime.executor import execute
 from oloproof_schema.data.files import write_whole
+from oloproof_schema.data.kept_suites import keeping_suites
 from oloproof_schema.evidence.seeds import Recipe, unstable_rows
 from oloproof_schema.evidence.table import score_column
 from oloproof_schema.names import CONFIG_NAME
@@ -21,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_formats(parser)
 
 
+@keeping_suites()
 def main(args: Namespace, console: Console) -> int:
     if args.seeds and not args.config and (args.seeds.parent / CONFIG_NAME).exists():
         args.config = args.seeds.parent / CONFIG_NAME

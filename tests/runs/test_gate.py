@@ -209,3 +209,10 @@ def test_a_leakage_check_that_the_spec_has_outgrown_does_not_open_the_gate(proje
     assert project.setup(leakage=more, policy=required).cli("gate", "--json").json["reasons"] == ["leakage_not_checked"]
     project.cli("leakage", "check", "--record")
     assert project.cli("gate").code == 0
+
+
+def test_a_suite_that_is_read_again_gives_the_same_evidence_as_one_that_was_kept(project):
+    project.setup(cases(40_000, 500))
+    kept, read_again = oloproof.run(project.root), oloproof.run(oloproof.compile(project.root))
+    assert kept.run.record.table == read_again.run.record.table
+    assert len(kept.run.record.table.sizes) > 1

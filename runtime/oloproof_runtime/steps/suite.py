@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from oloproof_runtime.context import Context
 from oloproof_runtime.executor import refuse_changed
 from oloproof_runtime.resuming import Resumption
-from oloproof_schema.data.suite import COLUMNS, Cases, Suite
+from oloproof_schema.data.kept_suites import Block, kept_blocks
+from oloproof_schema.data.suite import COLUMNS, Suite
 from oloproof_schema.plans.run import RunPlan
 from oloproof_schema.plans.suite import SuiteStep
 
@@ -20,29 +21,34 @@ def prepare(step: SuiteStep, context: Context) -> None:
 
 
 def run(step: SuiteStep, context: Context) -> None:
-    suite = Suite(step.dataset, context.root)
+    blocks = kept_blocks(step.digest) or _read_again(step, context)
     batch_size = context.plan.system.batch_size if isinstance(context.plan, RunPlan) else None
-    for chunk, columns in enumerate(_chunks(suite, batch_size or 1)):
+    for chunk, columns in enumerate(_chunks(blocks, batch_size or 1)):
         context.table.sizes.append(columns["id"].count(b"\n"))
         for column, lines in columns.items():
             context.table.put(column, chunk, lines)
         context.options.progress(step.id, sum(context.table.sizes), step.cases)
-    if suite.digest != step.digest:
-        refuse_changed([step.dataset.path])
     if context.resumption:
         context.cleanup.callback(context.resumption.begin().close)
 
 
-def _chunks(blocks: Iterable[Cases], batch_size: int) -> Iterator[dict[str, bytes]]:
+def _read_again(step: SuiteStep, context: Context) -> Iterator[Block]:
+    suite = Suite(step.dataset, context.root)
+    yield from (cases.encoded for cases in suite)
+    if suite.digest != step.digest:
+        refuse_changed([step.dataset.path])
+
+
+def _chunks(blocks: Iterable[Block], batch_size: int) -> Iterator[Block]:
     """Joins the reader's small blocks, since every file in the store costs a sync.
 
     A batch never spans two chunks, so each but the last holds a whole number of them.
     """
     held = {column: bytearray() for column in COLUMNS}
     count = 0
-    for cases in blocks:
-        count += len(cases)
-        for column, lines in cases.encoded.items():
+    for block in blocks:
+        count += block["id"].count(b"\n")
+        for column, lines in block.items():
             held[column] += lines
         if count >= batch_size and sum(map(len, held.values())) >= _CHUNK_BYTES:
             count %= batch_size
