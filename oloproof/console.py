@@ -11,7 +11,7 @@ from typing import Any, TextIO
 from oloproof_reports.terminal.diagnostics import diagnostics_text
 from oloproof_reports.terminal.text import Style, defused, inert
 from oloproof_schema.canonical import pretty
-from oloproof_schema.data.files import write_whole
+from oloproof_schema.data.files import write_named
 from oloproof_schema.errors import Diagnostic, OloproofError
 
 
@@ -75,7 +75,7 @@ class Console:
 
             # The report's own path may be what failed.
             with suppress(OSError):
-                write_whole(self.junit, error_xml(error))
+                write_named(self.junit, error_xml(error))
         if self.json_mode:
             self.json({"exit_code": int(error.exit_code), "diagnostics": list(map(diagnostic_json, error.diagnostics))})
         return error.exit_code

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oloproof.console import Console
-from oloproof_schema.data.files import write_whole
+from oloproof_schema.data.files import write_named
 from oloproof_schema.names import CONFIG_NAME, STORE_NAME
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ def publish(
     if args.junit:
         from oloproof_reports.junit import junit_xml
 
-        write_whole(args.junit, junit_xml(stored, verdict))
+        write_named(args.junit, junit_xml(stored, verdict))
     if args.summary:
         from oloproof_reports.summary import summary_markdown
 

@@ -9,7 +9,7 @@ from oloproof.api import CompiledPlan, compile_sources
 from oloproof_compiler.project import Sources
 from oloproof_schema.base import Digest, Model
 from oloproof_schema.canonical import decode, pretty
-from oloproof_schema.data.files import write_whole
+from oloproof_schema.data.files import write_named
 from oloproof_schema.errors import InputError, Place, listed
 from oloproof_schema.plans.run import RunPlan
 
@@ -34,7 +34,7 @@ def save_plan(plan: RunPlan, sources: Sources, path: Path) -> None:
         overrides=list(sources.overrides),
         plan=plan,
     )
-    write_whole(path, pretty(saved.plain()).encode())
+    write_named(path, pretty(saved.plain()).encode())
 
 
 def load_plan(path: Path, config: Path | None) -> CompiledPlan:

@@ -4,7 +4,7 @@ import re
 from importlib.util import find_spec
 from pathlib import Path
 
-from oloproof_schema.data.files import relative, write_whole
+from oloproof_schema.data.files import relative, write_named
 from oloproof_schema.errors import InputError, listed, suggest
 from oloproof_schema.json_schemas import schema_files
 
@@ -45,7 +45,7 @@ def write_project(folder: Path, files: dict[str, bytes]) -> str | None:
     write_new(folder, files, "start in another folder: `oloproof init DIR`")
     ignore = folder / ".gitignore"
     if b".oloproof" not in (existing := ignore.read_bytes() if ignore.exists() else b""):
-        write_whole(ignore, (existing.rstrip() + b"\n" + _IGNORED.encode()).lstrip())
+        write_named(ignore, (existing.rstrip() + b"\n" + _IGNORED.encode()).lstrip())
     return next((name for name in ("README.md", "OLOPROOF.md") if name in files), None)
 
 
@@ -54,7 +54,7 @@ def write_new(folder: Path, files: dict[str, bytes], hint: str) -> None:
     if clashes := [n for n, data in files.items() if (folder / n).exists() and (folder / n).read_bytes() != data]:
         raise InputError(f"{listed(clashes)} would be overwritten", hint)
     for name, data in files.items():
-        write_whole(folder / name, data)
+        write_named(folder / name, data)
 
 
 def first_command(guide: bytes) -> str | None:

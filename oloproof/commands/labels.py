@@ -7,7 +7,7 @@ from oloproof_reports.terminal.text import inert
 from oloproof_runtime.labelling.items import Subject, name_of, subjects_of
 from oloproof_runtime.store.runs import find_run
 from oloproof_runtime.store.store import Store
-from oloproof_schema.data.files import write_whole
+from oloproof_schema.data.files import write_named
 from oloproof_schema.data.label_tasks import LabelTask
 from oloproof_schema.data.labels import read_labels
 from oloproof_schema.errors import Exit, InputError, suggest
@@ -76,7 +76,7 @@ def _export(args: Namespace, console: Console, plan: RunPlan, root: Path, store:
     if not tasks:
         raise InputError("there is nothing left to label", "add cases, or get a second opinion with --again")
     for name, data in _rendered(tasks, plan, out.name, is_page).items():
-        write_whole(out.parent / name, data)
+        write_named(out.parent / name, data)
     shares = ", ".join(f"{count:,} for {name}" for name, count in counts.items())
     then = (
         "Open it in a browser, label them and save. Then run `oloproof labels import` on the saved file."

@@ -7,7 +7,7 @@ from oloproof_compiler.leakage_plan import compile_leakage
 from oloproof_reports.terminal.leakage import leakage_text
 from oloproof_runtime.deciding.leakage_status import leakage_status
 from oloproof_runtime.executor import execute
-from oloproof_schema.data.files import write_whole
+from oloproof_schema.data.files import write_named
 from oloproof_schema.data.source import DataFile
 from oloproof_schema.errors import Exit, InputError, Place
 from oloproof_schema.evidence.leakage import LeakageCheck
@@ -101,5 +101,5 @@ def _offer_clean_suite(path: Path | None, plan: LeakagePlan, root: Path, leaks: 
         return ["Retrain without them, or write the suite without them with --write-clean FILE."] if leaks else []
     from oloproof_runtime.leakage.clean_suite import suite_without
 
-    write_whole(path, suite_without(plan.suite.dataset, root, leaks, gzipped=path.suffix.lower() == ".gz"))
+    write_named(path, suite_without(plan.suite.dataset, root, leaks, gzipped=path.suffix.lower() == ".gz"))
     return [f"Wrote {counted(left, 'case')} to {path}. Make it the `dataset`, and check again."]

@@ -5,7 +5,7 @@ from oloproof import options
 from oloproof.console import Console
 from oloproof_reports.single_page import run_html, run_markdown
 from oloproof_runtime.store.runs import find_run
-from oloproof_schema.data.files import write_whole
+from oloproof_schema.data.files import write_named
 from oloproof_schema.errors import Exit, InputError
 
 
@@ -29,6 +29,6 @@ def main(args: Namespace, console: Console) -> int:
     run_id = find_run(store, args.ref).id
     for path, render in ((args.html, run_html), (args.markdown, run_markdown)):
         if path:
-            write_whole(path, render(store, run_id, args.include_content).encode())
-            console.text(f"Wrote {path}")
+            write_named(path, render(store, run_id, args.include_content).encode())
+            console.notice(f"Wrote {path}")
     return Exit.ALLOWED

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from oloproof.console import Console
-from oloproof_schema.data.files import write_whole
+from oloproof_schema.data.files import write_named
 from oloproof_schema.errors import Exit
 from oloproof_schema.json_schemas import schema_files
 
@@ -13,6 +13,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace, console: Console) -> int:
     for name, data in schema_files().items():
-        write_whole(args.out / name, data)
+        write_named(args.out / name, data)
         console.text(f"Wrote {args.out / name}")
     return Exit.ALLOWED

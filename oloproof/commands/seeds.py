@@ -6,7 +6,7 @@ from oloproof.console import Console
 from oloproof_compiler.project import compile_project
 from oloproof_reports.terminal.recipe import recipe_text
 from oloproof_runtime.executor import execute
-from oloproof_schema.data.files import write_whole
+from oloproof_schema.data.files import write_named
 from oloproof_schema.data.kept_suites import keeping_suites
 from oloproof_schema.evidence.seeds import Recipe, unstable_rows
 from oloproof_schema.evidence.table import score_column
@@ -35,7 +35,7 @@ def main(args: Namespace, console: Console) -> int:
     if args.html:
         from oloproof_reports.single_page import recipe_page
 
-        write_whole(args.html, recipe_page(store, stored).encode())
+        write_named(args.html, recipe_page(store, stored).encode())
     ids = store.column(recipe.table, "id")
     columns = [store.column(recipe.table, score_column(checkpoint.name)) for checkpoint in recipe.checkpoints]
     unstable = [ids[row] for row in unstable_rows(columns)]

@@ -12,7 +12,7 @@ from oloproof_runtime.labelling.judge_identity import judge_of
 from oloproof_runtime.store.runs import plan_of
 from oloproof_runtime.store.store import Store
 from oloproof_schema.canonical import encode_lines
-from oloproof_schema.data.files import write_whole
+from oloproof_schema.data.files import write_named
 from oloproof_schema.data.labels import ITEM, Answer, Label, read_labels
 from oloproof_schema.data.rows import read_rows
 from oloproof_schema.data.source import DataFile
@@ -172,7 +172,7 @@ def _append(root: Path, name: str, labels: list[Label]) -> int:
         news = [label for key, label in final.items() if last.get(key) != (label.label, label.judge)]
         if news:
             kept = path.read_bytes() if path.exists() else b""
-            write_whole(path, kept + (b"\n" if kept and not kept.endswith(b"\n") else b"") + encode_lines(news))
+            write_named(path, kept + (b"\n" if kept and not kept.endswith(b"\n") else b"") + encode_lines(news))
         return len(news)
     finally:
         os.close(lock)

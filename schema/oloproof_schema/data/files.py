@@ -40,6 +40,15 @@ def write_whole(path: Path, data: bytes) -> None:
         raise
 
 
+def write_named(path: Path, data: bytes) -> None:
+    """For a path that the user chose, which may be a link to keep, or a stream such as /dev/stdout."""
+    if str(path).startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file()):
+        with path.open("ab") as stream:
+            stream.write(data)
+    else:
+        write_whole(path.resolve(), data)
+
+
 def sync_folder(folder: Path) -> None:
     """Makes the renames in a folder last through a power cut."""
     descriptor = os.open(folder, os.O_RDONLY)
