@@ -25,7 +25,7 @@ def gate(plan: RunPlan, root: Path, store: Store, reference: str) -> tuple[Store
     run, void = stored.record, None
     if reference == "latest" and interrupted and interrupted[-1] > run.created_at:
         void = Void("run_not_finished", [_RESUME])
-    elif changes := changes_since(run, plan, root):
+    elif changes := changes_since(run, plan, root, store):
         void = Void("stale_evidence", changes)
     if void:
         plan = _as_measured(plan, plan_of(store, run))

@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 
 from oloproof_runtime.calls.messages import FileStamps
+from oloproof_runtime.store.runs import plan_of
+from oloproof_runtime.store.store import Store
 from oloproof_schema.canonical import digest_file, fingerprint
 from oloproof_schema.data.files import digest_path
 from oloproof_schema.errors import listed
@@ -53,19 +55,27 @@ def _changed(root: Path, files: dict[str, str]) -> list[str]:
     return [name for name, digest in files.items() if digest_path(root / name) != digest]
 
 
-def system_changes(run: Run, plan: RunPlan, root: Path) -> list[str]:
+def system_changes(run: Run, plan: RunPlan, root: Path, store: Store) -> list[str]:
     if changed := _changed(root, run.system.files):
         return [f"The system's files changed: {listed(changed)}."]
     if run.fingerprints.system != plan.fingerprints.system:
-        return ["The system's spec changed, or a file in its `code_paths` or `config` did."]
+        return [_planned_change(plan_of(store, run), plan)]
     if (settings := settings_digest(plan)) and settings != run.system.settings:
         return ["An environment variable that the system's spec names has another value."]
     return []
 
 
-def changes_since(run: Run, plan: RunPlan, root: Path) -> list[str]:
+def _planned_change(measured: RunPlan, plan: RunPlan) -> str:
+    before, now = measured.system.plain(), plan.system.plain()
+    if keys := [f"system.{key}" for key in now if before.get(key) != now[key]]:
+        return f"The run had another {listed(keys)}. If it was made with --set, give the same flags here."
+    files = sorted({item.path for item in {*measured.inputs} ^ {*plan.inputs} if item.kind == "file"})
+    return f"Files that the plan names changed: {listed(files)}."
+
+
+def changes_since(run: Run, plan: RunPlan, root: Path, store: Store) -> list[str]:
     """A sentence for each way in which the project is no longer what the run measured."""
-    changes = system_changes(run, plan, root)
+    changes = system_changes(run, plan, root, store)
     if run.fingerprints.suite != plan.fingerprints.suite:
         sizes = f": it had {run.table.cases:,} cases and has {plan.suite.cases:,}"
         changes.append(f"The suite changed{sizes if run.table.cases != plan.suite.cases else ''}.")

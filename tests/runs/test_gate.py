@@ -101,8 +101,8 @@ def test_grouped_suites(project, groups, allowed, code, reason):
     [
         ("model.txt", "b", "model.txt"),
         ("helper.py", "X = 2", "helper.py"),
-        ("weights/extra.bin", "1", "code_paths"),
-        ("native.bin", "2", "config"),
+        ("weights/extra.bin", "1", "`weights`"),
+        ("native.bin", "2", "`native.bin`"),
         ("suite.jsonl", cases(40), "had 50 cases and has 40"),
     ],
 )
@@ -123,6 +123,7 @@ def test_a_changed_evaluator_or_image_is_stale_too(project):
     project.write("a.png", b"one")
     project.setup([case | {"input": {"say": "a", "image": "a.png"}} for case in cases(50)]).cli("run")
     assert project.cli("gate", "--set", "evaluators.0.casefold=true").code == 3
+    assert "another `system.version`" in project.cli("gate", "--set", "system.version=2").out
     renamed = ["--set", "evaluators.0.criterion=other", "--set", "rules.0.metric=other"]
     assert project.cli("gate", *renamed).code == 3
     project.write("a.png", b"two")

@@ -31,7 +31,9 @@ def run_text(stored: Stored[Run], verdict: Verdict, style: Style) -> str:
         [inert(f"Leakage: {sentences.leakage(verdict.leakage)}")] if verdict.leakage.status == "clean" else [],
         conclusion(verdict, style),
     ]
-    if any(d.state != "PASS" and (d.failures or d.cases.missing) for d in verdict.decisions):
+    if not sentences.voiding_reasons(verdict) and any(
+        d.state != "PASS" and (d.failures or d.cases.missing) for d in verdict.decisions
+    ):
         sections[-1].append(style(f"See the cases with `oloproof inspect {stored.id[:12]} --failures`.", "dim"))
     return joined(sections)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from oloproof_runtime.calls.chat_client import ChatClient
 from oloproof_runtime.calls.messages import CallFailure
-from oloproof_runtime.evaluators import parse_json_text
+from oloproof_runtime.scoring.built_in import parse_json_text
 from oloproof_schema.fields import ABSENT, as_text, pluck
 from oloproof_schema.specs.endpoint import PLACEHOLDER, ChatSpec
 

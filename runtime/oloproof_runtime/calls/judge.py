@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from oloproof_runtime.calls.chat_client import ChatClient
-from oloproof_runtime.evaluators import parse_json_text
+from oloproof_runtime.scoring.built_in import parse_json_text
 from oloproof_schema.fields import as_text
 from oloproof_schema.specs.evaluators import RubricJudge
 

@@ -71,6 +71,7 @@ def frame(message: msgspec.Struct) -> bytes:
 
 
 def call_error(kind: str, type_name: str, message: str, traceback: str = "") -> dict[str, str]:
+    """`type_name` is an exception's class, a signal or a status. It reaches public pages, so it holds no content."""
     return {"kind": kind, "type": type_name, "message": message, "traceback": traceback}
 
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from oloproof_runtime.evaluators import same
-from oloproof_runtime.relations import compared_values
+from oloproof_runtime.scoring.built_in import same
+from oloproof_runtime.scoring.relations import compared_values
 from oloproof_runtime.store.store import Store
 from oloproof_schema.data.labels import read_labels
 from oloproof_schema.evidence.table import Table, copy_column

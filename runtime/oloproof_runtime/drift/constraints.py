@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from oloproof_runtime.evaluators import parse_json_text, scorer_for
+from oloproof_runtime.scoring.built_in import parse_json_text, scorer_for
 from oloproof_schema.fields import ABSENT, pluck
 from oloproof_schema.specs.drift import Probe
 from oloproof_schema.specs.evaluators import Contains, FieldEvaluator, JsonSchema, Regex

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from oloproof_runtime.rubric_judge import cases_to_judge
+from oloproof_runtime.scoring.rubric_judge import cases_to_judge
 from oloproof_runtime.store.store import Store
 from oloproof_schema.canonical import fingerprint
 from oloproof_schema.evidence.table import Table, copy_column, score_column

@@ -25,7 +25,7 @@ def prepare(step: CallStep, context: Context) -> None:
     if context.options.reuse and "reused" not in context.outcomes:
         assert isinstance(context.plan, RunPlan)
         earlier = find_run(context.store, context.options.reuse)
-        if changes := system_changes(earlier.record, context.plan, context.root):
+        if changes := system_changes(earlier.record, context.plan, context.root, context.store):
             raise InputError(f"cannot reuse run {earlier.id[:12]}. {changes[0]}", "run without --reuse")
         context.outcomes["reused"] = earlier.record
     if not step.system.recorded:

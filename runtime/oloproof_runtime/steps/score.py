@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from oloproof_runtime.context import Context
-from oloproof_runtime.evaluators import NO_EXPECTED, NO_OUTPUT_FIELD, NOT_POSITIVE, same, scorer_for
-from oloproof_runtime.python_evaluator import python_job, python_scores
-from oloproof_runtime.relations import UNCHANGED, relation_scores
-from oloproof_runtime.rubric_judge import judge_job, judge_scores
+from oloproof_runtime.scoring.built_in import NO_EXPECTED, NO_OUTPUT_FIELD, NOT_POSITIVE, same, scorer_for
+from oloproof_runtime.scoring.python_evaluator import python_job, python_scores
+from oloproof_runtime.scoring.relations import UNCHANGED, relation_scores
+from oloproof_runtime.scoring.rubric_judge import judge_job, judge_scores
 from oloproof_schema.canonical import decode_lines, encode_lines, join_lines
 from oloproof_schema.evidence.table import MISSING, Score, copy_column, score_column
 from oloproof_schema.fields import ABSENT, pluck_all

@@ -1,18 +1,4 @@
-"""Per-case evidence: named columns, each stored as chunks of JSON Lines with one line for each case.
-
-| Column | Each line |
-|---|---|
-| `id`, `input`, `expected`, `metadata`, `group` | That part of the case |
-| `files` | `{name: digest}` of the media files that the input names, or null |
-| `output`, `error` | The system's output and null, or null and a CallError |
-| `score:METRIC` | A number, `"missing:CAUSE"` or `"excluded:CAUSE"` |
-| `note:METRIC` | A judge's or a `python` evaluator's words or CallError, or null |
-| `input@COPIES`, `output@COPIES`, `error@COPIES` | The same, for perturbed copies; null where nothing changed |
-| `image@COPIES` | `{original, copy}`, the digests of two stored PNG thumbnails, or null for most cases |
-| `judge:METRIC` | The digest that identifies the judge |
-"""
-
-from typing import Literal, TypedDict
+"""Per-case evidence: named columns, each stored as chunks of JSON Lines. docs/evidence.md lists the columns."""
 
 from oloproof_schema.base import Digest, Model
 
@@ -20,14 +6,6 @@ MISSING = "missing:"
 EXCLUDED = "excluded:"
 
 Score = int | float | str
-
-
-class CallError(TypedDict):
-    kind: Literal["exception", "exit", "crash", "timeout", "unreachable", "http_error", "bad_output", "not_recorded"]
-    type: str
-    """The exception's class, the signal or the HTTP status. Unlike the message, it holds no case content."""
-    message: str
-    traceback: str
 
 
 class Table(Model):

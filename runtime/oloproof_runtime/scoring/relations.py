@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from oloproof_runtime.context import Context
-from oloproof_runtime.evaluators import NO_OUTPUT_FIELD, same
+from oloproof_runtime.scoring.built_in import NO_OUTPUT_FIELD, same
 from oloproof_schema.evidence.table import EXCLUDED, MISSING, Score, copy_column
 from oloproof_schema.fields import ABSENT, is_number, pluck_all
 from oloproof_schema.specs.evaluators import MetamorphicRelation

@@ -7,8 +7,8 @@ from oloproof_runtime.calling import Questions, call_chunks
 from oloproof_runtime.calls.jobs import NO_OUTER_TIMEOUT_S
 from oloproof_runtime.calls.messages import Job
 from oloproof_runtime.context import Context
-from oloproof_runtime.evaluators import NO_OUTPUT_FIELD
 from oloproof_runtime.labelling.judge_identity import record_judge
+from oloproof_runtime.scoring.built_in import NO_OUTPUT_FIELD
 from oloproof_schema.canonical import decode, encode, encode_lines
 from oloproof_schema.evidence.table import MISSING, Score, note_column
 from oloproof_schema.fields import ABSENT, pluck_all

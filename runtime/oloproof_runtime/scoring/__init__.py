@@ -1,0 +1,1 @@
+"""From outputs to scores: one module for each family of evaluator."""
