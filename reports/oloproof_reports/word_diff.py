@@ -4,7 +4,7 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import Literal
 
-from oloproof_schema.words import spaced_tokens
+from oloproof_schema.tokenising import spaced_tokens
 
 Change = Literal["same", "removed", "added"]
 

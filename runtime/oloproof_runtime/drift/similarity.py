@@ -8,7 +8,7 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from oloproof_schema.words import UNSPACED, WORD, tokens
+from oloproof_schema.tokenising import UNSPACED, WORD, tokens
 
 Matrix = NDArray[np.float64]
 Measure = Callable[[Sequence[str], Sequence[str]], Matrix]
