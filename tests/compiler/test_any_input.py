@@ -6,6 +6,7 @@ import resource
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from support.specs import ODD_VALUES, POLICY, PROJECT, SPEC_DOCUMENTS, mutated, paths_of
 
@@ -86,7 +87,25 @@ def test_limits_are_refused_under_a_memory_cap(project, name, content, limit):
     else:
         with project.write(name, "input\nx" if "csv" in name else '{"input": "').open("ab") as sparse:
             sparse.truncate(4_000_000_000)
+    assert_refused_under_a_cap(project, limit)
+
+
+def test_an_oversized_image_is_refused_under_a_memory_cap(project):
+    Image.new("1", (10_001, 10_000)).save(project.root / "huge.png")
+    project.setup(
+        [{"input": {"image": "huge.png"}}],
+        metamorphic={"transforms": [{"name": "blur", "field": "image", "perturb": {"kind": "blur"}}]},
+        evaluators=[
+            {"type": "metamorphic_relation", "criterion": "correct", "relation": "same_label", "transform": "blur"}
+        ],
+    )
+    assert_refused_under_a_cap(project, "100 megapixels")
+
+
+def assert_refused_under_a_cap(project, limit):
     cap = (700_000_000,) * 2
-    with project.spawn("run", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, cap)) as run:
+    with project.spawn(
+        "run", env={"OPENBLAS_NUM_THREADS": "1"}, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, cap)
+    ) as run:
         assert limit in run.communicate(timeout=120)[1]
     assert run.returncode == 2
