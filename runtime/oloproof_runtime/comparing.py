@@ -153,7 +153,7 @@ def _compared(
 
 def _moved(metric: Metric, pairs: Pairs, ids: list[str]) -> dict[str, list[str]]:
     moved: dict[str, list[str]] = {"fixed": [], "broken": []}
-    for case_id, difference in zip(ids, pairs.differences().scores, strict=False):
+    for case_id, difference in zip(ids, pairs.differences.scores, strict=False):
         if difference and not isinstance(difference, str):
             moved["fixed" if (difference > 0) != metric.lower_is_better else "broken"].append(case_id)
     return moved

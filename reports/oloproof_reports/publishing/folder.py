@@ -4,14 +4,13 @@ A manifest names a file before the file appears, and until after it has gone. So
 files, all of them known, and the next site takes the folder over.
 """
 
-import fcntl
 import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from oloproof_schema.data.files import write_whole
+from oloproof_schema.data.files import locked, write_whole
 from oloproof_schema.errors import InputError, Place, listed
 
 # Not a dotfile, which GitHub's artifacts and `cp site/*` would drop.
@@ -28,9 +27,8 @@ def write_site(folder: Path, files: Iterable[tuple[str, bytes]]) -> int:
         raise InputError("this is a file, not a folder", "give --out a new or empty folder", Place(str(folder)))
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
-    lock, staging = os.open(folder, os.O_RDONLY), folder / _STAGING
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    staging = folder / _STAGING
+    with locked(folder):
         old = _own_files(folder)
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir()
@@ -46,8 +44,6 @@ def write_site(folder: Path, files: Iterable[tuple[str, bytes]]) -> int:
             shutil.rmtree(staging)
             if is_new and not os.listdir(folder):
                 folder.rmdir()
-    finally:
-        os.close(lock)
     return len(names)
 
 

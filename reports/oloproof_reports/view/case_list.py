@@ -27,7 +27,7 @@ from oloproof_reports.view.tables import Room, listings
 from oloproof_reports.view.words import clip, code, joined, muted, path_of, prose, short
 from oloproof_schema.evidence.record import Evidence
 from oloproof_schema.evidence.run import Run
-from oloproof_schema.evidence.table import EXCLUDED, Score, note_column, score_column
+from oloproof_schema.evidence.table import Score, is_excluded, note_column, score_column
 from oloproof_schema.plans.run import Metric
 
 _BADGES = {
@@ -82,7 +82,7 @@ def _rows_by_state(metrics: Sequence[Metric], columns: Sequence[list[Score]]) ->
         for kind in {score for score in set(scores) if metric.kind == "rate" or isinstance(score, str)}:
             if state := _trouble(kind, metric):
                 states[state].update([row for row, score in enumerate(scores) if score == kind])
-        excluding = {score for score in set(scores) if isinstance(score, str) and score.startswith(EXCLUDED)}
+        excluding = set(filter(is_excluded, set(scores)))
         states["excluded"] = {row for row in states["excluded"] if scores[row] in excluding}
     for state, rows in states.items():
         states[state], left = rows & left, left - rows

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from math import fsum
 from typing import Literal
 
@@ -9,14 +10,10 @@ from oloproof_runtime.deciding.intervals import betting_lower, effective_size
 from oloproof_runtime.deciding.measuring import Sample, count_cases, measure
 from oloproof_runtime.deciding.melded import melded_lower
 from oloproof_runtime.deciding.rules import Outcome, cases_needed, unfit_interval
-from oloproof_schema.evidence.table import EXCLUDED, MISSING, Score
+from oloproof_schema.evidence.table import MISSING, Score, is_excluded
 from oloproof_schema.evidence.verdict import Decision, Interval, Measurement
 from oloproof_schema.plans.run import Metric
 from oloproof_schema.specs.policy import MarginRule, PolicySpec, SuperiorityRule
-
-
-def _is_excluded(score: Score) -> bool:
-    return isinstance(score, str) and score.startswith(EXCLUDED)
 
 
 @dataclass
@@ -24,6 +21,7 @@ class Pairs:
     candidate: Sample
     baseline: Sample
 
+    @cached_property
     def differences(self) -> Sample:
         """A pair takes the state of a side that has no score."""
         sides = zip(self.candidate.scores, self.baseline.scores, strict=True)
@@ -33,7 +31,7 @@ class Pairs:
         return Pairs(self.candidate.rows(rows), self.baseline.rows(rows))
 
     def observed(self) -> "Pairs":
-        return self.rows([row for row, score in enumerate(self.differences().scores) if not isinstance(score, str)])
+        return self.rows([row for row, score in enumerate(self.differences.scores) if not isinstance(score, str)])
 
 
 def _difference(new: Score, old: Score) -> Score:
@@ -46,10 +44,10 @@ def measure_difference(metric: Metric, pairs: Pairs, confidence: float, scope: s
     """A missing side takes its worst score for the lower bound, and its best for the upper."""
     if metric.evaluator == "predictive_precision":
         return _unpaired_difference(metric, pairs, confidence, scope)
-    differences = pairs.differences()
+    differences = pairs.differences
     cases, causes, total = count_cases(differences.scores)
     if cases.excluded:
-        pairs = pairs.rows([row for row, score in enumerate(differences.scores) if not _is_excluded(score)])
+        pairs = pairs.rows([row for row, score in enumerate(differences.scores) if not is_excluded(score)])
     groups = pairs.candidate.groups
     method: Literal["melded", "betting"] = "melded" if metric.kind == "rate" else "betting"
     return Measurement(

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from oloproof_runtime.deciding.intervals import betting_lower, design_effect_lower
 from oloproof_runtime.store.store import Store
 from oloproof_schema.binomial import lower_bound, upper_bound
-from oloproof_schema.evidence.table import EXCLUDED, MISSING, Score, Table
+from oloproof_schema.evidence.table import MISSING, Score, Table, is_excluded
 from oloproof_schema.evidence.verdict import CaseCounts, Interval, Measurement
 from oloproof_schema.plans.run import Metric
 from oloproof_schema.slices import slice_values, split_slice
@@ -28,9 +28,7 @@ class Sample:
         return self.rows([row for row, score in enumerate(self.scores) if not isinstance(score, str)])
 
     def without_excluded(self) -> "Sample":
-        return self.rows(
-            [row for row, s in enumerate(self.scores) if not (isinstance(s, str) and s.startswith(EXCLUDED))]
-        )
+        return self.rows([row for row, score in enumerate(self.scores) if not is_excluded(score)])
 
 
 def groups_of(store: Store, table: Table) -> list[Hashable]:

@@ -1,6 +1,5 @@
 """Turns answers into baseline entries, and changes the baseline file safely."""
 
-import fcntl
 import glob
 import os
 from collections.abc import Callable, Sequence
@@ -12,7 +11,7 @@ from oloproof_runtime.drift.sampling import Sample
 from oloproof_schema import limits
 from oloproof_schema.baseline import Baseline, Capture, Entry, read_baseline
 from oloproof_schema.canonical import encode
-from oloproof_schema.data.files import sync_folder, write_whole
+from oloproof_schema.data.files import locked, sync_folder, write_whole
 from oloproof_schema.errors import Place, RunError
 from oloproof_schema.specs.drift import Probe
 
@@ -43,10 +42,7 @@ def update_baseline(path: Path, decide: Callable[[dict[str, Entry]], dict[str, E
     """
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    # The folder itself is locked, so there is no lock file to commit, and a killed writer holds nothing.
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
+    with locked(path.parent):
         baseline = load_baseline(path)
         if changes := decide(baseline.entries()):
             if len(data := baseline.with_entries(changes).to_bytes()) > limits.RECORD_BYTES:
@@ -57,5 +53,3 @@ def update_baseline(path: Path, decide: Callable[[dict[str, Entry]], dict[str, E
             write_whole(path, data)
             sync_folder(path.parent)
         return list(changes)
-    finally:
-        os.close(folder)

@@ -1,6 +1,5 @@
 """Reads what labellers send back, and adds it to the project's label files."""
 
-import fcntl
 import os
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -12,7 +11,7 @@ from oloproof_runtime.labelling.judge_identity import judge_of
 from oloproof_runtime.store.runs import plan_of
 from oloproof_runtime.store.store import Store
 from oloproof_schema.canonical import encode_lines
-from oloproof_schema.data.files import write_named
+from oloproof_schema.data.files import locked, write_named
 from oloproof_schema.data.labels import ITEM, Answer, Label, read_labels
 from oloproof_schema.data.rows import read_rows
 from oloproof_schema.data.source import DataFile
@@ -164,9 +163,7 @@ def _append(root: Path, name: str, labels: list[Label]) -> int:
     """Skips what a labeller's last word on an item already says. The lines that are there stay byte for byte."""
     path = (root / name).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    lock = os.open(path.parent, os.O_RDONLY)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with locked(path.parent):
         last = {(label.item, label.labelled_by): (label.label, label.judge) for label in read_labels(root, name)}
         final = {(label.item, label.labelled_by): label for label in labels}
         news = [label for key, label in final.items() if last.get(key) != (label.label, label.judge)]
@@ -174,5 +171,3 @@ def _append(root: Path, name: str, labels: list[Label]) -> int:
             kept = path.read_bytes() if path.exists() else b""
             write_named(path, kept + (b"\n" if kept and not kept.endswith(b"\n") else b"") + encode_lines(news))
         return len(news)
-    finally:
-        os.close(lock)

@@ -10,7 +10,7 @@ from oloproof_runtime.measured import Measured, same_criterion
 from oloproof_schema.canonical import encode_lines
 from oloproof_schema.errors import Exit, InputError, suggest
 from oloproof_schema.evidence.seeds import Checkpoint, Recipe, unstable_rows
-from oloproof_schema.evidence.table import EXCLUDED, MISSING, Score, score_column
+from oloproof_schema.evidence.table import MISSING, Score, is_excluded, score_column
 from oloproof_schema.plans.run import RunPlan
 from oloproof_schema.plans.seeds import CheckpointStep, RecipeStep
 
@@ -99,10 +99,7 @@ def run(step: RecipeStep, context: Context) -> None:
 
 def _failed_seed(others: list[list[Score]]) -> list[Score]:
     """It answered nothing. A case that no seed's metric covers, as for recall, stays excluded."""
-    return [
-        row[0] if all(str(score).startswith(EXCLUDED) for score in row) else MISSING + "failed_seed"
-        for row in zip(*others, strict=True)
-    ]
+    return [row[0] if all(map(is_excluded, row)) else MISSING + "failed_seed" for row in zip(*others, strict=True)]
 
 
 def _write_table(context: Context, first: Measured, scores: dict[str, list[Score]]) -> None:

@@ -8,6 +8,7 @@ from oloproof_runtime.store.journal import interrupted_runs
 from oloproof_runtime.store.runs import own_runs
 from oloproof_runtime.store.store import Store
 from oloproof_schema.canonical import digest_bytes, encode
+from oloproof_schema.data.files import locked
 from oloproof_schema.errors import Diagnostic, InputError
 from oloproof_schema.evidence.kinds import RECORD_TYPES
 from oloproof_schema.evidence.record import Record, Stored
@@ -51,7 +52,7 @@ def verify(store: Store) -> Tally:
     """Reads every byte."""
     _require(store)
     tally = Tally()
-    with store.lock(fcntl.LOCK_SH):
+    with locked(store.path, fcntl.LOCK_SH):
         records = [stored.record for stored in _records(store, tally.problems)]
         withheld = {digest for record in records if isinstance(record, Withheld) for digest in record.absent}
         needed = {digest for record in records for digest in record.objects()} - withheld
@@ -69,7 +70,7 @@ def collect_garbage(store: Store, dry_run: bool = False) -> Tally | None:
     """None if a writer is at work: its objects have no record yet, so nothing can safely go."""
     _require(store)
     try:
-        with store.lock(fcntl.LOCK_EX | fcntl.LOCK_NB):
+        with locked(store.path, fcntl.LOCK_EX | fcntl.LOCK_NB):
             garbage = _garbage(store)
             tally = Tally(objects=len(garbage), bytes=sum(path.stat().st_size for path in garbage))
             for path in () if dry_run else garbage:

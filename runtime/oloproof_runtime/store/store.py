@@ -19,7 +19,7 @@ import zstandard
 from pydantic import ValidationError
 
 from oloproof_schema.canonical import decode, decode_lines, digest_bytes, encode
-from oloproof_schema.data.files import sync_folder, write_whole
+from oloproof_schema.data.files import locked, sync_folder, write_whole
 from oloproof_schema.errors import InputError, Place
 from oloproof_schema.evidence.record import R, Stored
 from oloproof_schema.evidence.table import Table
@@ -65,20 +65,10 @@ class Store:
     def writing(self) -> Iterator[None]:
         """Hold this from the first object to the record. Writers share the lock; only `gc` needs it alone."""
         self.path.mkdir(parents=True, exist_ok=True)
-        with self.lock(fcntl.LOCK_SH):
+        with locked(self.path, fcntl.LOCK_SH):
             if not (self.path / "format").exists():
                 self.save(self.path / "format", str(FORMAT).encode())
             yield
-
-    @contextmanager
-    def lock(self, mode: int) -> Iterator[None]:
-        # The folder itself is locked, so there is no lock file to commit or leave behind.
-        descriptor = os.open(self.path, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, mode)
-            yield
-        finally:
-            os.close(descriptor)
 
     def save(self, path: Path, data: bytes) -> bool:
         """Whether it had to write. A damaged copy is mended."""

@@ -23,7 +23,7 @@ from oloproof_runtime.transforms.draws import stream
 from oloproof_runtime.transforms.inputs import Inputs
 from oloproof_runtime.transforms.pixels import in_sixteen_bits, perturbed, png
 from oloproof_schema.canonical import fingerprint
-from oloproof_schema.data.files import relative
+from oloproof_schema.data.files import locked, relative
 from oloproof_schema.data.media import MediaFiles
 from oloproof_schema.errors import InputError
 from oloproof_schema.plans.run import RunPlan, TransformStep
@@ -95,17 +95,15 @@ class ImageCopier:
         """Runs of one project share the folder, and the last to leave empties it."""
         parent = self.folder.parent
         parent.mkdir(parents=True, exist_ok=True)
-        lock = os.open(parent, os.O_RDONLY)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_SH)
-            self.folder.mkdir(exist_ok=True)
-            yield
-        finally:
-            with suppress(BlockingIOError):
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                for folder in parent.iterdir():
-                    shutil.rmtree(folder, ignore_errors=True)
-            os.close(lock)
+        with locked(parent, fcntl.LOCK_SH) as lock:
+            try:
+                self.folder.mkdir(exist_ok=True)
+                yield
+            finally:
+                with suppress(BlockingIOError):
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    for folder in parent.iterdir():
+                        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _folder_of(media: MediaFiles, name: str) -> Path:

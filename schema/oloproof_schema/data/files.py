@@ -1,6 +1,9 @@
 """Project files: naming them portably, digesting them, and replacing them whole."""
 
+import fcntl
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from oloproof_schema.canonical import digest_file, fingerprint
@@ -47,6 +50,17 @@ def write_named(path: Path, data: bytes) -> None:
             stream.write(data)
     else:
         write_whole(path.resolve(), data)
+
+
+@contextmanager
+def locked(folder: Path, mode: int = fcntl.LOCK_EX) -> Iterator[int]:
+    """Locks the folder itself, so there is no lock file to commit, and a killed process holds nothing."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, mode)
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def sync_folder(folder: Path) -> None:

@@ -32,6 +32,10 @@ class Table(Model):
         ]
 
 
+def is_excluded(score: Score) -> bool:
+    return isinstance(score, str) and score.startswith(EXCLUDED)
+
+
 def score_column(metric: str) -> str:
     return f"score:{metric}"
 
