@@ -106,7 +106,7 @@ def compare(
 
 
 def _scored_alike(candidate: Measured, baseline: Measured, metric: Metric) -> bool:
-    same_code = metric.evaluator != "python" or candidate.run.evaluator_files == baseline.run.evaluator_files
+    same_code = candidate.ran_same_evaluator_code(baseline, metric)
     return same_code and same_criterion(candidate.plan, baseline.plan, metric.name)
 
 

@@ -11,7 +11,7 @@ from oloproof_schema.evidence.record import Stored
 from oloproof_schema.evidence.run import Run
 from oloproof_schema.evidence.table import Score, score_column
 from oloproof_schema.evidence.verdict import Standing
-from oloproof_schema.plans.run import RunPlan, ScoreStep
+from oloproof_schema.plans.run import Metric, RunPlan, ScoreStep
 from oloproof_schema.specs.policy import PolicySpec
 
 
@@ -31,6 +31,10 @@ class Measured:
 
     def standings(self, policy: PolicySpec, root: Path) -> list[Standing]:
         return standings(self.plan, self.run.table, policy, self.store, root)
+
+    def ran_same_evaluator_code(self, other: "Measured", metric: Metric) -> bool:
+        """A plan covers a `python` evaluator's own module. Only a run knows what else it imported or opened."""
+        return metric.evaluator != "python" or self.run.evaluator_files == other.run.evaluator_files
 
     def suite_has_changed(self, root: Path) -> bool:
         """A job that holds only the store cannot tell, and takes the run's word."""

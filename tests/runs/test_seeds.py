@@ -92,3 +92,15 @@ def test_checkpoints_that_the_callable_never_reads_are_one_system(project):
     assert outcome.code == 2
     assert "has no `config` parameter" in outcome.err
     assert "same system identity" in outcome.err
+
+
+def test_seeds_scored_by_an_evaluator_whose_helper_changed_are_refused(project):
+    project.write("checks.py", "from bar import PASSES\ndef score(output):\n    return PASSES")
+    evaluator = {"type": "python", "criterion": "correct", "callable": "checks:score", "deterministic": True}
+    project.setup(cases(300), APP, evaluators=[evaluator])
+    for right, passes in zip(PASSES, ("True", "True", "1 == 1"), strict=False):
+        project.write("bar.py", f"PASSES = {passes}")
+        project.cli("run", "--set", f"system.config.right={right}")
+    outcome = seeds(project, {"a": "latest~2", "b": "latest~1", "c": "latest"})
+    assert outcome.code == 2
+    assert "different ways" in outcome.err

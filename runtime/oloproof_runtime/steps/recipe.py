@@ -60,6 +60,9 @@ def run(step: RecipeStep, context: Context) -> None:
     _refuse_repeats(runs)
     first = next(iter(runs.values()))
     metric = next(metric for metric in first.run.metrics if metric.name == criterion)
+    if unlike := [name for name, measured in runs.items() if not first.ran_same_evaluator_code(measured, metric)]:
+        message = f"`{unlike[0]}` and `{next(iter(runs))}` scored `{criterion}` in different ways"
+        raise InputError(message, "run every seed with the same evaluators")
     answered = {name: measured.scores(criterion) for name, measured in runs.items()}
     scores = {s.name: answered.get(s.name) or _failed_seed(list(answered.values())) for s in _checkpoints(context)}
     checkpoints = [
