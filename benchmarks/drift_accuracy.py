@@ -20,7 +20,7 @@ from scipy.stats import binomtest
 
 from oloproof_runtime.drift.significance import DriftTest
 from oloproof_runtime.drift.similarity import jaccard
-from oloproof_schema.drift_power import MOST_SECOND_LOOKS, second_look_size
+from oloproof_stats.drift_power import MOST_SECOND_LOOKS, second_look_size
 
 BASELINE, FRESH, ALPHA, FLOOR = 10, 3, 0.01, 0.55
 HAMMING_DRAWS = 999

@@ -6,9 +6,8 @@ from itertools import product
 import numpy as np
 from scipy import special, stats
 
-from oloproof_runtime.deciding.intervals import design_effect_lower, seeds_lower
-from oloproof_runtime.deciding.melded import melded_lower
-from oloproof_schema.binomial import lower_bound, upper_bound
+from oloproof_stats.binomial import lower_bound, upper_bound
+from oloproof_stats.bounds import design_effect_lower, melded_lower, seeds_lower
 
 TRIALS = 2000
 generator = np.random.default_rng(0)

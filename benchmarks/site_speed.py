@@ -16,9 +16,9 @@ from unittest import mock
 from harness import OLOPROOF, timed
 from workload import write_project
 
-from oloproof_runtime.store.store import Store
+from oloproof_runtime.engine.store import Store
 from oloproof_schema.canonical import encode_lines
-from oloproof_schema.evidence.run import Run
+from oloproof_schema.runs.record import Run
 
 
 def stored_runs(folder, cases, runs):

@@ -4,20 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
 from oloproof_compiler.project import Sources, compile_project
-from oloproof_schema.data.kept_suites import keeping_suites
+from oloproof_compiler.release.plan import compile_gate
+from oloproof_files.kept_suites import keeping_suites
 from oloproof_schema.errors import Diagnostic
-from oloproof_schema.evidence.record import Stored
-from oloproof_schema.evidence.run import Run
-from oloproof_schema.evidence.verdict import Decision, Verdict
 from oloproof_schema.names import CONFIG_NAME, STORE_NAME
-from oloproof_schema.plans.run import RunPlan
-
-if TYPE_CHECKING:
-    from oloproof_runtime.context import Options
-    from oloproof_runtime.store.store import Store
+from oloproof_schema.plan import Plan
+from oloproof_schema.runs.plan import RunPlan
+from oloproof_schema.runs.record import Result
 
 StrPath = str | PathLike[str]
 
@@ -31,36 +27,6 @@ class CompiledPlan:
     @property
     def digest(self) -> str:
         return self.plan.digest
-
-
-@dataclass(frozen=True)
-class Result:
-    run: Stored[Run]
-    verdict: Verdict
-
-    @property
-    def run_id(self) -> str:
-        return self.run.id
-
-    @property
-    def release_action(self) -> Literal["ALLOW", "WARN", "BLOCK"]:
-        return self.verdict.release_action
-
-    @property
-    def exit_code(self) -> int:
-        return self.verdict.exit_code
-
-    @property
-    def decisions(self) -> list[Decision]:
-        return self.verdict.decisions
-
-    def to_json(self) -> dict[str, Any]:
-        """What `--json` prints."""
-        return {
-            "run_id": self.run_id,
-            **self.verdict.plain(),
-            **self.run.record.model_dump(mode="json", include={"plan_digest", "errors", "usage"}),
-        }
 
 
 def compile(
@@ -86,33 +52,20 @@ def run(
     scheduler: str | None = None,
 ) -> Result:
     """Executes a plan, stores the evidence and decides the rules."""
-    from oloproof_runtime.context import Options
-
     compiled = plan if isinstance(plan, CompiledPlan) else compile(plan)
-    return run_with(compiled, open_store(compiled.sources.root, store), Options(resume, reuse, scheduler))
-
-
-def run_with(compiled: CompiledPlan, store: "Store", options: "Options") -> Result:
-    from oloproof_runtime.executor import execute
-
-    stored = execute(compiled.plan, compiled.sources.root, store, options).stored(Run)
-    return Result(stored, stored.record.verdict)
+    return _execute(compiled.plan, compiled.sources.root, store, resume=resume, reuse=reuse, scheduler=scheduler)
 
 
 def gate(plan: CompiledPlan | StrPath = CONFIG_NAME, ref: str = "latest", *, store: StrPath | None = None) -> Result:
     """Decides a stored run against the project as it is now, with no calls."""
     # A plan compiled earlier may no longer describe the project, so only its sources are used.
-    return gate_with(compile_sources(plan.sources) if isinstance(plan, CompiledPlan) else compile(plan), ref, store)
+    compiled = compile_sources(plan.sources) if isinstance(plan, CompiledPlan) else compile(plan)
+    return _execute(compile_gate(compiled.plan, ref), compiled.sources.root, store)
 
 
-def gate_with(compiled: CompiledPlan, ref: str, store: StrPath | None) -> Result:
-    from oloproof_runtime import gating
+def _execute(plan: Plan, root: Path, store: StrPath | None, **options: Any) -> Result:
+    from oloproof_runtime.engine.context import Options
+    from oloproof_runtime.engine.executor import execute
+    from oloproof_runtime.engine.store import Store
 
-    root = compiled.sources.root
-    return Result(*gating.gate(compiled.plan, root, open_store(root, store), ref))
-
-
-def open_store(root: Path, path: StrPath | None) -> "Store":
-    from oloproof_runtime.store.store import Store
-
-    return Store(Path(path) if path else root / STORE_NAME)
+    return execute(plan, root, Store(Path(store) if store else root / STORE_NAME), Options(**options), Result)

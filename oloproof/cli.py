@@ -12,6 +12,7 @@ COMMANDS = {
     "plan": "Show what a run would do, and what each rule can decide",
     "run": "Call the system, store the evidence and decide the rules",
     "gate": "Decide a stored run again, with no calls",
+    "status": "Say whether each project in the store may ship",
     "runs": "List the stored runs",
     "inspect": "Show a run's cases, with the traceback of a failed call",
     "compare": "Compare two runs, case by case",

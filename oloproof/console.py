@@ -8,10 +8,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TextIO
 
-from oloproof_reports.terminal.diagnostics import diagnostics_text
-from oloproof_reports.terminal.text import Style, defused, inert
+from oloproof_files.paths import write_named
+from oloproof_reports.render.diagnostics import annotation_lines, diagnostics_text
+from oloproof_reports.render.plain_text import Style, defused, inert
 from oloproof_schema.canonical import pretty
-from oloproof_schema.data.files import write_named
 from oloproof_schema.errors import Diagnostic, OloproofError
 
 
@@ -63,15 +63,13 @@ class Console:
     def annotate(self, diagnostics: Sequence[Diagnostic]) -> None:
         """Under GitHub Actions only. Its runner reads commands from stderr too, which keeps stdout clean."""
         if diagnostics and os.environ.get("GITHUB_ACTIONS") == "true":
-            from oloproof_reports.annotations import annotation_lines
-
             lines = annotation_lines(diagnostics, Path(os.environ.get("GITHUB_WORKSPACE", ".")))
             _write(sys.stderr, "\n".join(lines) + "\n")
 
     def fail(self, error: OloproofError) -> int:
         self.diagnostics(error.diagnostics)
         if self.junit:
-            from oloproof_reports.junit import error_xml
+            from oloproof_reports.render.junit import error_xml
 
             # The report's own path may be what failed.
             with suppress(OSError):

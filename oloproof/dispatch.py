@@ -1,6 +1,6 @@
 """Runs one command, and turns whatever goes wrong into a message and an exit code.
 
-A command is a module of `oloproof.commands` with `add_arguments(parser)` and `main(args, console) -> int`.
+A command is a module of `oloproof.commands` with `add_arguments(parser)` and `main(invocation) -> int`.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import sys
 from importlib import import_module
 
 from oloproof.console import Console
+from oloproof.invocation import Invocation
 from oloproof_schema.errors import Exit, InputError, OloproofError, Place, RunError
 
 _BAD_PATH = (errno.ENOENT, errno.EISDIR, errno.ENOTDIR, errno.EEXIST, errno.EACCES, errno.EROFS, errno.ENAMETOOLONG)
@@ -24,7 +25,7 @@ def dispatch(name: str, purpose: str, arguments: list[str]) -> int:
         args = parser.parse_args(arguments)
         console.json_mode = getattr(args, "json", False)
         console.junit = getattr(args, "junit", None)
-        return int(command.main(args, console))
+        return int(command.main(Invocation(args, console)))
     except BrokenPipeError:
         # The reader left, as `head` does. Nothing more can be said, and no verdict was delivered.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

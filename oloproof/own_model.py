@@ -8,19 +8,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from oloproof_runtime.calls.jobs import system_job
-from oloproof_runtime.calls.messages import Batch
-from oloproof_runtime.calls.pool import Pool
+from oloproof_files.paths import relative
+from oloproof_files.rows import read_rows
+from oloproof_files.source import DataFile
+from oloproof_files.suite import Suite
+from oloproof_runtime.engine.workers.messages import Batch
+from oloproof_runtime.engine.workers.pool import Pool
+from oloproof_runtime.systems.jobs import system_job
 from oloproof_schema.base import CALLABLE_PATTERN
 from oloproof_schema.canonical import decode, encode
-from oloproof_schema.data.files import relative
-from oloproof_schema.data.rows import read_rows
-from oloproof_schema.data.source import DataFile
-from oloproof_schema.data.suite import Suite
 from oloproof_schema.errors import InputError, listed, suggest
 from oloproof_schema.fields import is_number, pluck_all
-from oloproof_schema.specs.dataset import DatasetSpec
-from oloproof_schema.specs.system import SystemSpec
+from oloproof_schema.runs.suite import DatasetSpec
+from oloproof_schema.systems.spec import SystemSpec
 
 _MOST_TRIES = 3
 _ANSWER_NAMES = ("expected", "label", "target", "class", "y", "answer", "ground_truth")
@@ -97,7 +97,7 @@ def _dataset(root: Path, name: str, expected: str | None) -> DatasetSpec:
 
 def _first_output(root: Path, system: str, inputs: list[Any]) -> Any:
     """One case may fail for reasons of its own, such as an empty cell."""
-    job, errors = system_job(SystemSpec(callable=system), concurrency=1, secrets=[]), []
+    job, errors = system_job(SystemSpec(callable=system), concurrency=1, secrets=[], files={}), []
     with closing(Pool(job, root.absolute(), False)) as pool:
         for value in inputs[:_MOST_TRIES]:
             (reply,) = pool.call(iter([Batch(0, [0], [encode(value)])]), 1)

@@ -7,11 +7,11 @@ from pydantic import ValidationError
 
 from oloproof.api import CompiledPlan, compile_sources
 from oloproof_compiler.project import Sources
+from oloproof_files.paths import write_named
 from oloproof_schema.base import Digest, Model
 from oloproof_schema.canonical import decode, pretty
-from oloproof_schema.data.files import write_named
 from oloproof_schema.errors import InputError, Place, listed
-from oloproof_schema.plans.run import RunPlan
+from oloproof_schema.runs.plan import RunPlan
 
 DEFAULT_NAME = "oloproof.plan.json"
 

@@ -4,7 +4,7 @@ import re
 from importlib.util import find_spec
 from pathlib import Path
 
-from oloproof_schema.data.files import relative, write_named
+from oloproof_files.paths import relative, write_named
 from oloproof_schema.errors import InputError, listed, suggest
 from oloproof_schema.json_schemas import schema_files
 

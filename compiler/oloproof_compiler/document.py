@@ -20,6 +20,8 @@ class Document:
     path: Path
     root: Node
     problems: list[Diagnostic]
+    written: Node | None = None
+    """The root as the file has it, once `--set` has changed that."""
 
     def node(self, at: DataPath) -> Node | None:
         node: Node | None = self.root
@@ -88,6 +90,7 @@ class Document:
         if not equals or not dotted:
             raise InputError("expected KEY=VALUE", "for example `system.config.checkpoint=b.npz`", place)
         node = parse_yaml(text, "--set", self.problems)
+        self.written = self.written or self.root
         self.graft(tuple(dotted.split(".")), replace(node, place=place))
 
 

@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Literal
 
 from oloproof_compiler.document import Document
-from oloproof_compiler.run_plan import compile_run
+from oloproof_compiler.runs.outline import Outline, apply_overrides
+from oloproof_compiler.runs.plan import compile_run
 from oloproof_compiler.session import Session
 from oloproof_schema.errors import Diagnostic, InputError
 from oloproof_schema.names import CONFIG_NAME
-from oloproof_schema.plans.base import Plan
-from oloproof_schema.plans.run import RunPlan
-from oloproof_schema.specs.policy import PolicySpec
-from oloproof_schema.specs.project import ProjectSpec
+from oloproof_schema.plan import Plan
+from oloproof_schema.runs.plan import RunPlan
 
 Kind = Literal["run", "seeds", "drift"]
 KINDS: tuple[Kind, ...] = ("run", "seeds", "drift")
@@ -107,7 +106,7 @@ def compile_project(sources: Sources, kinds: Collection[Kind] | None = None) -> 
         elif kind == "seeds":
             plan = _compile_seeds(session, sources if "run" in kinds else replace(sources, only="seeds"))
         else:
-            from oloproof_compiler.drift_plan import compile_drift
+            from oloproof_compiler.drift.plan import compile_drift
 
             plan = compile_drift(session, sources.spec_path("drift"))
         whole.problems += session.problems
@@ -130,19 +129,12 @@ def load_run_specs(session: Session, sources: Sources, policy: Path | None) -> t
     if not sources.config.exists():
         return None, None
     release = session.load(policy or sources.root / "release.yaml", "it holds the rules; or name it with --policy")
-    for assignment in sources.overrides:
-        key = assignment.partition("=")[0].partition(".")[0]
-        document = release if key in PolicySpec.model_fields.keys() - ProjectSpec.model_fields.keys() else config
-        try:
-            if document:
-                document.override(assignment)
-        except InputError as error:
-            session.problems += error.diagnostics
+    apply_overrides(session, sources.overrides, config, release)
     return config, release
 
 
 def _compile_seeds(session: Session, sources: Sources) -> Plan | None:
-    from oloproof_compiler.seeds_plan import compile_seeds
+    from oloproof_compiler.recipes.plan import compile_seeds
 
     if not (document := session.load(sources.spec_path("seeds"))):
         return None
@@ -155,4 +147,4 @@ def _compile_seeds(session: Session, sources: Sources) -> Plan | None:
         if release_path is None and not (sources.root / "release.yaml").exists():
             release_path = policy_path
         config, release = load_run_specs(session, sources, release_path)
-    return compile_seeds(session, document, config, release, policy)
+    return compile_seeds(session, document, config, release, policy, Outline(sources.config, sources.overrides))

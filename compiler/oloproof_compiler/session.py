@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from oloproof_compiler.document import DataPath, Document
 from oloproof_compiler.yaml_nodes import parse_yaml
+from oloproof_files.paths import digest_path, relative
 from oloproof_schema import limits
 from oloproof_schema.base import Model
 from oloproof_schema.canonical import fingerprint
-from oloproof_schema.data.files import digest_path, relative
 from oloproof_schema.errors import Diagnostic, InputError, Place, closest
-from oloproof_schema.plans.base import Input
+from oloproof_schema.plan import Input
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -36,6 +38,11 @@ class Session:
 
     def for_another_plan(self) -> "Session":
         return Session(self.root, self.problems, self.documents)
+
+    def checked(self, value: T | None) -> T:
+        if value is None or self.failed:
+            raise InputError(self.diagnostics())
+        return value
 
     def diagnostics(self) -> list[Diagnostic]:
         """Each problem once, in the order of the files and their lines."""

@@ -13,12 +13,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from oloproof.ci.install_source import InstallSource
 from oloproof.git.repository import Repository
 from oloproof_compiler.project import Compilation
-from oloproof_schema.data.files import relative
+from oloproof_files.paths import relative
 from oloproof_schema.errors import Diagnostic, InputError
-from oloproof_schema.plans.base import Plan
-from oloproof_schema.plans.leakage import LeakageStep
-from oloproof_schema.plans.run import RunPlan
-from oloproof_schema.plans.seeds import CheckpointStep
+from oloproof_schema.leakage.plan import LeakageStep
+from oloproof_schema.plan import Plan
+from oloproof_schema.recipes.plan import CheckpointStep
+from oloproof_schema.runs.plan import RunPlan
 from oloproof_schema.variables import variables_in
 
 SETUP_ACTION = ".github/actions/oloproof/action.yml"

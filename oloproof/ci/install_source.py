@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from oloproof.git.repository import Repository
+from oloproof_files.paths import relative
 from oloproof_schema.canonical import decode
-from oloproof_schema.data.files import relative
 from oloproof_schema.errors import InputError
 
 _NAME_ONE = "name a source, as in `--install-from git+https://HOST/OWNER/REPOSITORY@COMMIT`"

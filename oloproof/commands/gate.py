@@ -1,18 +1,18 @@
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 
-from oloproof import api, options
-from oloproof.commands.run import publish_result
-from oloproof.console import Console
+from oloproof import api
+from oloproof.invocation import FORMAT_FLAGS, SPEC_FLAGS, Invocation, add_flags
+from oloproof_compiler.release.plan import compile_gate
+from oloproof_reports.runs.summary import run_summary
+from oloproof_schema.runs.record import Result
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_reference(parser)
-    options.add_specs(parser)
-    options.add_store(parser)
-    options.add_formats(parser)
+    add_flags(parser, "ref", *SPEC_FLAGS, "--store", *FORMAT_FLAGS)
 
 
-def main(args: Namespace, console: Console) -> int:
-    compiled = api.compile_sources(options.sources_of(args))
-    console.diagnostics(compiled.warnings)
-    return publish_result(args, console, api.gate_with(compiled, args.ref, args.store))
+def main(call: Invocation) -> int:
+    compiled = api.compile_sources(call.sources)
+    call.console.diagnostics(compiled.warnings)
+    result = call.execute(compile_gate(compiled.plan, call.args.ref), Result)
+    return call.deliver(result, run_summary)

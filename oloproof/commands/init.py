@@ -1,18 +1,19 @@
 import os
 import shlex
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from oloproof.ci.github import SETUP_ACTION, Variables, gaps, workflow_files
+from oloproof.ci.install_source import InstallSource, installed_source, named_source
 from oloproof.console import Console
+from oloproof.git.repository import Repository
+from oloproof.invocation import Invocation
+from oloproof.own_model import draft_project
 from oloproof.scaffold import example_files, example_names, first_command, write_new, write_project
-from oloproof_reports.terminal.text import inert
+from oloproof_compiler.project import Compilation, Sources, compile_project
+from oloproof_reports.render.plain_text import inert
 from oloproof_schema.errors import Diagnostic, Exit, InputError
 from oloproof_schema.names import CONFIG_NAME
-
-if TYPE_CHECKING:
-    from oloproof.ci.install_source import InstallSource
-    from oloproof_compiler.project import Compilation
 
 _NEEDS = {
     "system": "dataset",
@@ -41,9 +42,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def main(args: Namespace, console: Console) -> int:
+def main(call: Invocation) -> int:
+    args = call.args
     if args.example == "list":
-        console.text("\n".join(f"{name:<18}{purpose}" for name, purpose in example_names().items()))
+        call.console.text("\n".join(f"{name:<18}{purpose}" for name, purpose in example_names().items()))
         return Exit.ALLOWED
     for given, needed in _NEEDS.items():
         if getattr(args, given) and not getattr(args, needed):
@@ -54,15 +56,15 @@ def main(args: Namespace, console: Console) -> int:
     has_specs = any((folder / name).exists() for name in (CONFIG_NAME, "drift.yaml"))
     lines, command = list[str](), None
     if args.system:
-        lines, command = _start_from_model(args, console)
+        lines, command = _start_from_model(call)
     elif args.example or not (ci and has_specs):
         lines, command = _start_from_example(folder, args.example or "starter")
     if command and folder.resolve() != Path.cwd():
         command = f"cd {shlex.quote(str(folder))} && {command}"
     if ci:
-        more, commit = _add_workflows(folder, *ci, args.include_content, console)
+        more, commit = _add_workflows(folder, *ci, args.include_content, call.console)
         lines, command = [*lines, *[""] * bool(lines), *more], command or commit
-    console.text("\n".join(map(inert, [*lines, "", "Next, run:", f"  {command}"])))
+    call.console.text("\n".join(map(inert, [*lines, "", "Next, run:", f"  {command}"])))
     return Exit.ALLOWED
 
 
@@ -73,27 +75,24 @@ def _start_from_example(folder: Path, name: str) -> tuple[list[str], str]:
     return lines, first_command(files["README.md"]) or "oloproof plan --dry-run"
 
 
-def _start_from_model(args: Namespace, console: Console) -> tuple[list[str], str]:
-    from oloproof.own_model import draft_project
+def _start_from_model(call: Invocation) -> tuple[list[str], str]:
+    args = call.args
 
     if (args.folder / CONFIG_NAME).exists():
         raise InputError(f"`{CONFIG_NAME}` would be overwritten", "edit its `system` and `dataset`, or delete it")
     draft = draft_project(args.folder, args.system, args.dataset, args.expected)
     write_project(args.folder, draft.files)
-    console.diagnostics(_compiled(args.folder).diagnostics)
+    call.console.diagnostics(_compiled(args.folder).diagnostics)
     return [f"Started a project around {args.system}.", *(f"  {choice}" for choice in draft.choices)], "oloproof run"
 
 
-def _compiled(folder: Path) -> "Compilation":
-    from oloproof_compiler.project import Sources, compile_project
+def _compiled(folder: Path) -> Compilation:
 
     return compile_project(Sources(folder / CONFIG_NAME)).checked()
 
 
-def _install_source(folder: Path, named: str | None) -> tuple[Path, "InstallSource"]:
+def _install_source(folder: Path, named: str | None) -> tuple[Path, InstallSource]:
     """With the top of the repository, which is where GitHub looks for workflows."""
-    from oloproof.ci.install_source import installed_source, named_source
-    from oloproof.git.repository import Repository
 
     folder = folder.resolve()
     repository = Repository.around(next(path for path in (folder, *folder.parents) if path.is_dir()))
@@ -102,9 +101,8 @@ def _install_source(folder: Path, named: str | None) -> tuple[Path, "InstallSour
 
 
 def _add_workflows(
-    folder: Path, top: Path, source: "InstallSource", with_content: bool, console: Console
+    folder: Path, top: Path, source: InstallSource, with_content: bool, console: Console
 ) -> tuple[list[str], str]:
-    from oloproof.ci.github import SETUP_ACTION, Variables, gaps, workflow_files
 
     project = _compiled(folder)
     files = workflow_files(project, top, source, with_content)

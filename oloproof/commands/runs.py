@@ -1,29 +1,28 @@
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 
-from oloproof import options
-from oloproof.console import Console
-from oloproof_reports.terminal.runs import runs_text
-from oloproof_runtime.store.journal import interrupted_runs
-from oloproof_runtime.store.runs import later_verdicts, own_runs
+from oloproof.invocation import Invocation, add_flags, count
+from oloproof_reports.runs.text import runs_text
+from oloproof_runtime.engine.journal import unfinished_runs
+from oloproof_runtime.release.current import Verdicts
+from oloproof_runtime.runs.stored import runs_of
 from oloproof_schema.errors import Exit
-from oloproof_schema.evidence.run import Run
+from oloproof_schema.runs.record import Run
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--limit", type=options.count, default=0, metavar="N", help="show only the newest N")
-    options.add_config(parser)
-    options.add_store(parser)
-    options.add_json(parser)
+    parser.add_argument("--limit", type=count, default=0, metavar="N", help="show only the newest N")
+    add_flags(parser, "--config", "--store", "--json")
 
 
-def main(args: Namespace, console: Console) -> int:
-    store = options.store_of(args)
-    headings, verdicts = store.headings(Run.folder)[::-1], later_verdicts(store)
-    references = {run.id: f"latest~{back}" if back else "latest" for back, run in enumerate(own_runs(headings))}
+def main(call: Invocation) -> int:
+    store = call.store
+    headings, verdicts = store.headings(Run.folder)[::-1], Verdicts(store)
+    owner = call.whose_runs()
+    references = {run.id: f"latest~{back}" if back else "latest" for back, run in enumerate(runs_of(headings, owner))}
     rows = []
-    for heading in headings[: args.limit or None]:
-        run = store.load(Run, heading.id).record
-        verdict = verdicts.get(heading.id, run.verdict)
+    for heading in headings[: call.args.limit or None]:
+        entry = verdicts.entry(store.load(Run, heading.id))
+        run, verdict = entry.run, entry.verdict
         rows.append(
             {
                 "run_id": heading.id,
@@ -31,6 +30,7 @@ def main(args: Namespace, console: Console) -> int:
                 "checkpoint": run.checkpoint,
                 "created_at": run.created_at,
                 "project": run.project,
+                "spec": run.spec,
                 "system": run.system.name,
                 "version": run.system.version,
                 "cases": run.table.cases,
@@ -38,7 +38,9 @@ def main(args: Namespace, console: Console) -> int:
                 "exit_code": verdict.exit_code,
             }
         )
-    console.result({"runs": rows}, lambda: runs_text(rows) if rows else "No runs yet. Make one with `oloproof run`.")
-    if any(not headings or run.start.created_at > headings[0].created_at for run in interrupted_runs(store)):
-        console.notice("A later run was interrupted. Finish it with `oloproof run --resume`.")
+    call.console.result(
+        {"runs": rows}, lambda: runs_text(rows) if rows else "No runs yet. Make one with `oloproof run`."
+    )
+    if unfinished_runs(store, owner):
+        call.console.notice("A later run was interrupted. Finish it with `oloproof run --resume`.")
     return Exit.ALLOWED

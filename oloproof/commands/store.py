@@ -1,13 +1,11 @@
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 from pathlib import Path
 
-from oloproof import options
-from oloproof.console import Console
-from oloproof_runtime.store.maintenance import Tally, collect_garbage, merge, verify
-from oloproof_runtime.store.store import Store
-from oloproof_schema.errors import Exit, InputError
+from oloproof.invocation import Invocation, add_flags
+from oloproof_runtime.engine.maintenance import Tally, collect_garbage, merge, verify
+from oloproof_runtime.engine.store import Store
+from oloproof_schema.errors import Exit, InputError, counted
 from oloproof_schema.names import STORE_NAME
-from oloproof_schema.wording import counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,13 +19,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--without-content", action="store_true", help="leave out inputs, outputs, images and error text"
     )
     for action in (verifying, tidying, merging):
-        options.add_config(action)
-        options.add_store(action)
-        options.add_json(action)
+        add_flags(action, "--config", "--store", "--json")
 
 
-def main(args: Namespace, console: Console) -> int:
-    store = options.store_of(args)
+def main(call: Invocation) -> int:
+    args = call.args
+    store = call.store
     if args.action == "verify":
         tally = verify(store)
         if tally.problems:
@@ -45,7 +42,7 @@ def main(args: Namespace, console: Console) -> int:
         sources = [path / STORE_NAME if (path / STORE_NAME).is_dir() else path for path in args.sources]
         tally = merge(store, [Store(path) for path in sources], with_content=not args.without_content)
         text = f"Added {_sizes(tally)}."
-    console.result({"records": tally.records, "objects": tally.objects, "bytes": tally.bytes}, lambda: text)
+    call.console.result({"records": tally.records, "objects": tally.objects, "bytes": tally.bytes}, lambda: text)
     return Exit.ALLOWED
 
 

@@ -13,9 +13,9 @@ from oloproof.git.repository import Repository
 from oloproof_compiler.diff.projects import diff_projects
 from oloproof_compiler.diff.side import Side
 from oloproof_compiler.project import KINDS, Compilation, Sources, compile_project, spec_kind
-from oloproof_schema.data.files import relative
+from oloproof_files.paths import relative
 from oloproof_schema.errors import InputError, listed
-from oloproof_schema.plans.diff import PlanDiff
+from oloproof_schema.plan_diff import PlanDiff
 
 _PARSED = (".yaml", ".yml", ".py", ".txt", ".md", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet", ".gz")
 _MOST_ERRORS = 3

@@ -2,13 +2,12 @@
 
 from math import floor, log10
 
-from oloproof_schema.evidence.run import ErrorGroup, Usage
-from oloproof_schema.evidence.table import Score
-from oloproof_schema.evidence.verdict import CaseCounts, Decision, LeakageStatus, Measurement, Standing, Verdict
-from oloproof_schema.plans.run import Metric, Outlook
+from oloproof_schema.errors import counted
 from oloproof_schema.reasons import REASONS
-from oloproof_schema.specs.policy import CountRule, IntervalRule, RuleSpec
-from oloproof_schema.wording import counted
+from oloproof_schema.release.verdict import CaseCounts, Decision, LeakageStatus, Measurement, Verdict
+from oloproof_schema.runs.record import Usage
+from oloproof_schema.scoring.plan import Metric
+from oloproof_schema.table import Score
 
 STATES = {"PASS": "PASS", "FAIL": "FAIL", "INSUFFICIENT_EVIDENCE": "UNDECIDED", "MANUAL_REVIEW": "REVIEW"}
 CAUSES = {
@@ -33,16 +32,10 @@ CAUSES = {
     "failed_seed": "the seed's training failed",
     "unpaired": "only one of the runs has the case",
 }
-_VOIDING = (
-    "stale_evidence",
-    "run_not_finished",
-    "leakage_found",
-    "leakage_not_checked",
-    "comparison_required",
-    "no_comparison_rule",
-)
 _NEXT_STEPS = {
-    "stale_evidence": "Run `oloproof run` again.",
+    "stale_evidence": "Run `oloproof run` again. If the run was made with --set, give the same flags here.",
+    "no_run": "Make one with `oloproof run`.",
+    "what_if_only": "Mend the policy's file, and run `oloproof gate`.",
     "leakage_not_checked": "Run `oloproof leakage check --training FILE --record`, then `oloproof gate`.",
     "leakage_found": "Remove those cases from the suite, or retrain without them, and check again.",
     "comparison_required": "Use `oloproof compare`, or add a rule with `min` or `max`.",
@@ -60,28 +53,42 @@ _NEXT_STEPS = {
 }
 
 
+class Unit:
+    """Writes a metric's numbers."""
+
+    def number(self, value: float, difference: bool, near: float | None) -> str:
+        sign = "+" * difference
+        digits = next((n for n in range(4, 10) if near in (None, value) or f"{value:.{n}g}" != f"{near:.{n}g}"), 10)
+        return f"{value:{sign},.0f}" if abs(value) >= 10**digits else f"{value:{sign}.{digits}g}"
+
+    def threshold(self, value: float, difference: bool) -> str:
+        return f"{value + 0:{'+' * bool(difference and value)}.10g}"
+
+
+class Percent(Unit):
+    def number(self, value: float, difference: bool, near: float | None) -> str:
+        marks = [mark for mark in (0, 1, near) if mark is not None and abs(mark - value) > 1e-12]
+        digits = next((n for n in range(1, 5) if all(round(value, n + 2) != round(mark, n + 2) for mark in marks)), 5)
+        return f"{value * 100:{'+' * difference}.{digits}f}{' points' if difference else '%'}"
+
+    def threshold(self, value: float, difference: bool) -> str:
+        return super().threshold(value * 100, difference) + (" points" if difference else "%")
+
+
+UNITS = {"rate": Percent(), "mean": Unit()}
+
+
 def cause(code: str) -> str:
     return CAUSES.get(code, code.replace("_", " "))
 
 
 def number(value: float | None, metric: Metric, difference: bool = False, near: float | None = None) -> str:
-    """A rate as a percentage. It gains digits sooner than round onto `near`, 0 or 100%."""
-    if value is None:
-        return "none"
-    sign = "+" if difference else ""
-    if metric.kind == "mean":
-        digits = next((n for n in range(4, 10) if near in (None, value) or f"{value:.{n}g}" != f"{near:.{n}g}"), 10)
-        return f"{value:{sign},.0f}" if abs(value) >= 10**digits else f"{value:{sign}.{digits}g}"
-    marks = [mark for mark in (0, 1, near) if mark is not None and abs(mark - value) > 1e-12]
-    digits = next((n for n in range(1, 5) if all(round(value, n + 2) != round(mark, n + 2) for mark in marks)), 5)
-    return f"{value * 100:{sign}.{digits}f}{' points' if difference else '%'}"
+    """It gains digits sooner than round onto `near`, or a rate onto 0 or 100%."""
+    return "none" if value is None else UNITS[metric.kind].number(value, difference, near)
 
 
 def threshold(value: float, metric: Metric, difference: bool = False) -> str:
-    sign = "+" if difference and value else ""
-    if metric.kind == "mean":
-        return f"{value + 0:{sign}.10g}"
-    return f"{value * 100 + 0:{sign}.10g}{' points' if difference else '%'}"
+    return UNITS[metric.kind].threshold(value, difference)
 
 
 def interval(measurement: Measurement, metric: Metric, difference: bool = False) -> str:
@@ -140,7 +147,7 @@ def score(value: Score, metric: Metric) -> str:
     if isinstance(value, str):
         state, _, code = value.partition(":")
         return f"{state}: {cause(code)}"
-    if metric.kind == "mean":
+    if not metric.passes_or_fails:
         return number(value, metric)
     return (("held", "flipped") if metric.lower_is_better else ("failed", "passed"))[int(value)]
 
@@ -189,8 +196,8 @@ def _two_figures(count: int) -> int:
 
 def headline(verdict: Verdict) -> str:
     """Why the release is allowed or not, in one sentence."""
-    if voids := voiding_reasons(verdict):
-        return why(voids)
+    if verdict.voids:
+        return why(verdict.voids)
     states = [decision.state for decision in verdict.decisions]
     if set(states) == {"PASS"}:
         return {1: "The rule passes.", 2: "Both rules pass."}.get(len(states), f"All {len(states):,} rules pass.")
@@ -201,54 +208,11 @@ def headline(verdict: Verdict) -> str:
     return f"Of {counted(len(states), 'rule')}: {parts}."
 
 
-def voiding_reasons(verdict: Verdict) -> list[str]:
-    """Those that withdrew every decision."""
-    return [r for r in verdict.reasons if r in _VOIDING and all(r in d.reasons for d in verdict.decisions)]
-
-
 def leakage(status: LeakageStatus) -> str:
     files = ", ".join(status.training)
     if status.status == "leaked":
         return f"{counted(status.leaked, 'case')} of the suite found in {files}."
     return f"No case was found in {files}." if status.status == "clean" else "Not checked against training data."
-
-
-def standing(trust: Standing) -> str:
-    if trust.state == "declared":
-        return "Declared: no one can label whether this perturbation keeps meaning."
-    if not trust.labels or trust.interval is None or trust.agreement is None:
-        return "Unchecked: no label applies to this run."
-    claim = "say that the meaning is kept" if trust.subject == "transform" else "agree with it"
-    needs = f", where {trust.required:.0%} is needed" if trust.required is not None else ""
-    bias = "" if trust.bias is None else f", and its scores differ from theirs by {abs(trust.bias):.1%} overall"
-    return (
-        f"{trust.state.capitalize()}: {trust.agreement:.1%} of {counted(trust.labels, 'label')} {claim} "
-        f"(lower bound {trust.interval.lower:.1%}{needs}){bias}. Labels by: {', '.join(trust.label_sources)}."
-    )
-
-
-def error_group(group: ErrorGroup) -> str:
-    return f"{counted(group.count, 'call')}: {cause(group.kind)} ({group.type})"
-
-
-def rule_terms(rule: RuleSpec, metric: Metric) -> str:
-    name = f"{rule.metric} where {rule.scope}" if rule.scope else rule.metric
-    if isinstance(rule, CountRule):
-        return f"{name} has at most {counted(rule.max_failures, 'failure')}"
-    if isinstance(rule, IntervalRule):
-        word, bar = ("at least", rule.min) if rule.min is not None else ("at most", rule.max or 0)
-        return f"{name} is {word} {threshold(bar, metric)}"
-    margin = threshold(rule.margin, metric, difference=True).lstrip("+")
-    return f"{name}: {rule.kind.replace('_', '-')} with a margin of {margin}, decided by `compare`"
-
-
-def outlook(expected: Outlook, metric: Metric) -> str:
-    spans = {"PASS": expected.passes, "undecided": expected.undecided, "FAIL": expected.fails}
-    parts = [
-        f"{state} at {span[0]:,}" + (f" to {span[1]:,}" if span[1] != span[0] else "") if span else f"never {state}"
-        for state, span in spans.items()
-    ]
-    return f"{'flips' if metric.lower_is_better else 'passes'} out of {expected.cases:,}: {'; '.join(parts)}"
 
 
 def usage(used: Usage) -> str:

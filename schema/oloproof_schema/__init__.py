@@ -1,1 +1,1 @@
-"""Every format that Oloproof reads or writes: specs, plans, evidence and data files."""
+"""The schema is what the stages hand each other: specs, plans, records and verdicts."""

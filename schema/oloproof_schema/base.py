@@ -1,13 +1,15 @@
 """The strict base of every model, and the field types that they share."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Discriminator,
     Field,
     GetJsonSchemaHandler,
+    Tag,
     WithJsonSchema,
     model_validator,
 )
@@ -16,6 +18,11 @@ from pydantic_core import CoreSchema, PydanticCustomError
 from oloproof_schema.errors import listed
 
 _BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
+
+INERT_KEYS = frozenset(
+    ("name", "description", "timeout_s", "load_timeout_s", "retries", "api_key_env", "labels", "label_tolerance")
+)
+"""The keys of a system or an evaluator that only describe it, pace it or vouch for it."""
 
 
 class Model(BaseModel):
@@ -35,6 +42,11 @@ class Model(BaseModel):
 
     def plain(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
+
+    def essence(self) -> dict[str, Any]:
+        """What changes results. Defaults are left out, so that a release which adds a key makes nothing stale."""
+        terms = self.model_dump(mode="json", exclude_defaults=True, exclude=set(INERT_KEYS))
+        return terms | {key: part.essence() for key, part in self if key in terms and isinstance(part, Model)}
 
 
 def _publish_choice(schema: dict[str, Any], model: type["Choice"]) -> None:
@@ -88,10 +100,15 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Range = Annotated[list[float], Field(min_length=2, max_length=2)]
 SpecVersion = Annotated[Literal[1], BeforeValidator(_not_boolean)]
-Label = Annotated[str, BeforeValidator(_number_as_text), WithJsonSchema({"type": ["string", "number"]})]
+AsWritten = Annotated[str, BeforeValidator(_number_as_text), WithJsonSchema({"type": ["string", "number"]})]
 Texts = Annotated[list[Text], BeforeValidator(_as_list, json_schema_input_type=Text | list[Text])]
 
 
-def text_or_mapping(value: Any) -> str:
-    """Picks the branch of a `str | Model` union, so that a mistake gives one error, not one for each branch."""
-    return "<text>" if isinstance(value, str) else "<mapping>"
+def _branch(value: Any) -> str:
+    """Picks one branch of the union, so that a mistake gives one error, not one for each branch."""
+    return "<mapping>" if isinstance(value, dict | Model) else "<one>"
+
+
+One = TypeVar("One")
+Many = TypeVar("Many")
+OneOrMapping = Annotated[Annotated[One, Tag("<one>")] | Annotated[Many, Tag("<mapping>")], Discriminator(_branch)]

@@ -6,8 +6,6 @@ NaN and the infinities are written as null.
 
 import hashlib
 from collections.abc import Iterable
-from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -32,20 +30,6 @@ def join_lines(lines: Iterable[bytes]) -> bytes:
 
 def digest_bytes(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
-
-
-def digest_file(path: Path) -> str:
-    """A large file, such as a checkpoint, is read once for as long as it stays untouched."""
-    status = path.stat()
-    if status.st_size < 50_000_000:
-        return _digest_file.__wrapped__(path, ())
-    return _digest_file(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-
-
-@lru_cache(maxsize=1024)
-def _digest_file(path: Path, stamp: tuple[int, ...]) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def fingerprint(kind: str, value: Any) -> str:

@@ -1,4 +1,4 @@
-"""Failures that users can act on. Any other exception is a bug and is reported as one."""
+"""Failures that users can act on, and the English that messages share. Any other exception is a bug."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,12 +13,6 @@ class Exit(IntEnum):
     INSUFFICIENT_EVIDENCE = 3
     MANUAL_REVIEW = 4
     UNFINISHED = 5
-
-
-def most_severe(codes: Iterable[int]) -> Exit:
-    present = set(codes)
-    order = (Exit.BAD_INPUT, Exit.FAIL, Exit.UNFINISHED, Exit.MANUAL_REVIEW, Exit.INSUFFICIENT_EVIDENCE)
-    return next((code for code in order if code in present), Exit.ALLOWED)
 
 
 @dataclass(frozen=True)
@@ -92,3 +86,7 @@ def listed(names: Iterable[str], most: int = 12) -> str:
     items = list(names)
     shown = ", ".join(f"`{name}`" for name in items[:most])
     return f"{shown} and {len(items) - most:,} more" if len(items) > most else shown
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

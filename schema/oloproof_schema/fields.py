@@ -1,11 +1,17 @@
-"""Dotted paths into JSON values, such as `choices.0.label`."""
+"""This module looks into JSON values: by dotted paths such as `choices.0.label`, by slice and by depth."""
 
+import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, Final
 
+from pydantic_core import from_json
+
+from oloproof_schema import limits
 from oloproof_schema.canonical import encode
 
 ABSENT: Final[Any] = object()
+_FENCED = re.compile(r"```(?:json)?\s*(.*)```", re.DOTALL | re.IGNORECASE)
 
 
 def pluck(value: Any, path: str | None) -> Any:
@@ -54,3 +60,53 @@ def as_text(value: Any) -> str:
 
 def is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def parse_json_text(text: str) -> Any:
+    """The JSON that a text is, with or without a code fence around it, or ABSENT."""
+    fenced = _FENCED.fullmatch(text.strip())
+    try:
+        return from_json(fenced[1] if fenced else text, allow_inf_nan=False)
+    except ValueError:
+        return ABSENT
+
+
+SLICEABLE = ("metadata", "input", "expected")
+"""The slice `metadata.region` names a field of every case, and the scope `metadata.region=north` some cases."""
+
+
+def split_slice(path: str) -> tuple[str, str | None]:
+    """The column, and the path within it."""
+    column, _, rest = path.partition(".")
+    return column, rest or None
+
+
+def split_scope(scope: str) -> tuple[str, str]:
+    path, _, value = scope.partition("=")
+    return path.strip(), value.strip()
+
+
+def slice_values(column: list[Any], path: str | None) -> list[str | None]:
+    """Each case's slice as a scope spells it, or None."""
+    values = pluck_all(column, path)
+    if set(map(type, values)) == {str}:
+        return values
+    return [None if value is ABSENT or value is None else as_text(value) for value in values]
+
+
+def levels(value: Any) -> Iterator[list[Any]]:
+    """Everything at each depth in turn."""
+    values = [value]
+    while values:
+        yield values
+        containers = [item for item in values if type(item) in (dict, list)]
+        values = list(chain.from_iterable(item.values() if type(item) is dict else item for item in containers))
+
+
+def could_nest_too_deep(encoded: bytes) -> bool:
+    """Each level needs an opening bracket, and counting bytes is far quicker than walking."""
+    return encoded.count(b"[") + encoded.count(b"{") > limits.NESTING
+
+
+def nests_too_deep(value: Any) -> bool:
+    return sum(1 for _ in levels(value)) > limits.NESTING + 1

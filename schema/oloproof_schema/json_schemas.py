@@ -4,11 +4,11 @@ from typing import Any
 
 from oloproof_schema.base import Model
 from oloproof_schema.canonical import pretty
-from oloproof_schema.specs.drift import DriftSpec
-from oloproof_schema.specs.policy import PolicySpec
-from oloproof_schema.specs.project import ProjectSpec
-from oloproof_schema.specs.seeds import SeedsSpec
-from oloproof_schema.specs.transforms import MetamorphicSpec
+from oloproof_schema.drift.spec import DriftSpec
+from oloproof_schema.metamorphic.spec import MetamorphicSpec
+from oloproof_schema.recipes.spec import SeedsSpec
+from oloproof_schema.release.spec import PolicySpec
+from oloproof_schema.runs.spec import ProjectSpec
 
 SPECS: dict[str, type[Model]] = {
     "oloproof": ProjectSpec,

@@ -5,10 +5,10 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+from oloproof_files.suite import Suite
 from oloproof_schema.canonical import decode_lines
-from oloproof_schema.data.suite import Suite
 from oloproof_schema.errors import InputError
-from oloproof_schema.specs.dataset import DatasetSpec
+from oloproof_schema.runs.suite import DatasetSpec
 from support.project import cases
 
 ROWS = [

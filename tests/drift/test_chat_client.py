@@ -6,10 +6,10 @@ from email.utils import format_datetime
 
 import pytest
 
-from oloproof_runtime.calls.chat_client import ChatClient
-from oloproof_runtime.calls.messages import CallFailure
+from oloproof_runtime.engine.workers.messages import CallFailure
+from oloproof_runtime.systems.chat_client import ChatClient
 from oloproof_schema.errors import InputError, RunError
-from oloproof_schema.specs.endpoint import EndpointSpec
+from oloproof_schema.systems.endpoint import EndpointSpec
 
 HELLO = [{"role": "user", "content": "hello"}]
 
@@ -21,7 +21,7 @@ def waits(monkeypatch):
     async def sleep(seconds):
         asked.append(seconds)
 
-    monkeypatch.setattr("oloproof_runtime.calls.http_client.sleep", sleep)
+    monkeypatch.setattr("oloproof_runtime.systems.http_client.sleep", sleep)
     return asked
 
 

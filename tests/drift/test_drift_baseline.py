@@ -11,15 +11,16 @@ from unittest import mock
 
 import pytest
 
-from oloproof_compiler.drift_plan import compile_drift
+from oloproof_compiler.drift.plan import compile_drift
 from oloproof_compiler.session import Session
-from oloproof_runtime.context import Options
+from oloproof_files.baseline import read_baseline
 from oloproof_runtime.drift.recording import update_baseline
-from oloproof_runtime.executor import execute
-from oloproof_runtime.store.store import Store
-from oloproof_schema.baseline import Capture, Entry, read_baseline
+from oloproof_runtime.engine.context import Options
+from oloproof_runtime.engine.executor import execute
+from oloproof_runtime.engine.store import Store
+from oloproof_schema.drift.baseline import Capture, Entry
+from oloproof_schema.drift.record import DriftResult
 from oloproof_schema.errors import InputError
-from oloproof_schema.evidence.drift import DriftCheck
 
 FORMAT_1 = Path(__file__).with_name("baseline-format-1.json")
 ENTRY = Entry(prompt="p", captures=[Capture(captured_at=None, model=None, settings={}, answers=["x"])])
@@ -144,7 +145,8 @@ KILLED_AT_EVERY_STEP = """
 import itertools, os, signal, sys
 from pathlib import Path
 from oloproof_runtime.drift.recording import update_baseline
-from oloproof_schema.baseline import Entry, read_baseline
+from oloproof_files.baseline import read_baseline
+from oloproof_schema.drift.baseline import Entry
 
 path = Path(sys.argv[1])
 entry = read_baseline(path, "").entries()["greeting"]
@@ -153,7 +155,7 @@ for step in itertools.count():
         left = itertools.count(step, -1)
 
         def trace(frame, event, argument):
-            if not frame.f_code.co_filename.endswith(("recording.py", "files.py")):
+            if not frame.f_code.co_filename.endswith(("recording.py", "paths.py")):
                 return None
             if not next(left):
                 os.kill(os.getpid(), signal.SIGKILL)
@@ -193,7 +195,7 @@ def test_a_baseline_written_after_the_plan_is_never_taken_for_a_passed_test(host
 
     def run(plan):
         with mock.patch.dict(os.environ, hosted.env):
-            return execute(plan, root, Store(root / ".oloproof"), Options()).stored(DriftCheck).record
+            return execute(plan, root, Store(root / ".oloproof"), Options(), DriftResult).stored.record
 
     without = compile_drift(Session(root), root / "drift.yaml")
     before = hosted.record().entries

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom, permutation_test
 
-from oloproof_reports.word_diff import word_diff
+from oloproof_reports.view.word_diff import word_diff
 from oloproof_runtime.drift.constraints import violations
 from oloproof_runtime.drift.significance import DriftTest
 from oloproof_runtime.drift.similarity import jaccard, ngram_kernel
 from oloproof_runtime.drift.splits import TIE, Pooled
-from oloproof_schema.drift_power import FIRST_LOOK_SHARE, second_look_size, smallest_p
-from oloproof_schema.specs.drift import Probe
+from oloproof_schema.drift.spec import Probe
+from oloproof_stats.drift_power import FIRST_LOOK_SHARE, second_look_size, smallest_p
 
 
 def babble(chance, count, words=6, length=3, prefix="w"):

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
-from oloproof_runtime.store.store import Store
+from oloproof_runtime.engine.store import Store
 from oloproof_schema import limits
 from support.perturbing import column, exported, label, noise_image, relate
 

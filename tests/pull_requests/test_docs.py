@@ -2,8 +2,8 @@ import re
 from runpy import run_path
 from typing import get_args
 
+from oloproof_schema.drift.record import Outcome
 from oloproof_schema.errors import Exit
-from oloproof_schema.evidence.drift import Outcome
 from oloproof_schema.reasons import REASONS
 from support.installing import CHECKOUT
 
@@ -28,5 +28,5 @@ def test_the_reference_links_to_its_own_headings():
 
 def test_the_tables_list_every_code_and_no_other():
     assert first_cells("Exit codes") == [str(code.value) for code in Exit]
-    assert first_cells("Reason codes") == sorted(REASONS)
+    assert first_cells("Reason codes") == sorted(REASONS.keys() - get_args(Outcome))
     assert first_cells("Drift outcomes") == sorted(get_args(Outcome))

@@ -9,8 +9,8 @@ import re
 import pytest
 from PIL import Image
 
-from oloproof_runtime.store.store import Store
-from oloproof_schema.evidence.run import Run
+from oloproof_runtime.engine.store import Store
+from oloproof_schema.runs.record import Run
 from support.pages import publish, read_page, run_folder
 from support.project import cases
 
@@ -99,7 +99,7 @@ def test_hostile_text_stays_text_and_nothing_is_written_outside(hostile, form):
 def test_hostile_text_stays_text_in_a_summary(hostile):
     summary = hostile.cli("run", "--summary", "markdown").out
     page = read_page(hostile.write("summary.md", summary.encode()))
-    assert SHOWN in page.text and [f"metadata.team={SHOWN}", "100.0%", "91.2% to 100.0%", "40"] in page.rows
+    assert SHOWN in page.text and ["correct", f"metadata.team={SHOWN}", "100.0%", "91.2% to 100.0%", "40"] in page.rows
     assert not re.search(r"@team|#12|\{\{|<script|[\x00\x1b]", summary)
 
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from oloproof_reports.publishing.folder import write_site
+from oloproof_reports.site.folder import write_site
 from support.pages import publish
 from support.project import cases
 
@@ -102,7 +102,7 @@ KILLED_AT_EACH_STEP = """
 import os, shutil, signal, sys
 from itertools import count
 from pathlib import Path
-from oloproof_reports.publishing.folder import write_site
+from oloproof_reports.site.folder import write_site
 
 for step in count():
     folder = Path(str(step))

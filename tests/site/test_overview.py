@@ -57,7 +57,9 @@ def test_the_newest_gating_replaces_a_runs_own_verdict(project):
 
 
 def test_a_leak_found_after_the_verdict_counts_until_a_clean_check_replaces_it(project):
-    folder = run_folder(project.setup())
+    project.setup(policy={"leakage": "required"}).write("train.jsonl", [{"input": {"n": -2, "say": "a"}}])
+    project.cli("leakage", "check", "--training", "train.jsonl", "--record")
+    folder = run_folder(project)
     project.write("train.jsonl", cases(3))
     assert project.cli("leakage", "check", "--training", "train.jsonl", "--record").code == 3
     answer, page = overview(project)
@@ -70,7 +72,7 @@ def test_a_leak_found_after_the_verdict_counts_until_a_clean_check_replaces_it(p
 
 
 def test_a_second_look_that_is_less_close_does_not_hide_a_leak(project):
-    project.setup().cli("run")
+    project.setup(policy={"leakage": "required"}).cli("run")
     project.write("train.jsonl", [{"input": {"n": 1.2, "say": "a"}}])
     check = ("leakage", "check", "--training", "train.jsonl", "--record")
     assert project.cli(*check, "--round", "0").code == 3

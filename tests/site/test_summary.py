@@ -6,10 +6,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from oloproof_reports.markdown_text import code, escape, within_limit
 from oloproof_reports.render.markdown import MarkdownWriter
-from oloproof_reports.terminal.text import inert
-from oloproof_reports.view.diffs import marked_sides
+from oloproof_reports.render.markdown_text import code, escape, within_limit
+from oloproof_reports.render.plain_text import inert
+from oloproof_reports.view.word_diff import marked_sides
 from support.pages import Parsed
 from support.project import cases
 

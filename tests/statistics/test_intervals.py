@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, optimize, stats
 
-from oloproof_compiler.outlook import outlook_of
-from oloproof_runtime.deciding.intervals import betting_lower, design_effect_lower, seeds_lower
-from oloproof_runtime.deciding.measuring import Sample, measure
-from oloproof_runtime.deciding.melded import melded_lower
-from oloproof_runtime.deciding.rules import decide_rule
-from oloproof_schema.binomial import beta_quantile, lower_bound, t_quantile, upper_bound
-from oloproof_schema.plans.run import Metric
-from oloproof_schema.specs.policy import CountRule, IntervalRule, PolicySpec
+from oloproof_compiler.release.steps import outlook_of
+from oloproof_runtime.release.rules import decide_rule
+from oloproof_schema.release.spec import CountRule, IntervalRule, PolicySpec
+from oloproof_schema.scoring.plan import Metric
+from oloproof_stats.binomial import beta_quantile, lower_bound, t_quantile, upper_bound
+from oloproof_stats.bounds import betting_lower, design_effect_lower, melded_lower, seeds_lower
+from oloproof_stats.estimators import estimator_for
+from oloproof_stats.samples import Sample
 
 RATE = Metric(name="m", evaluator="exact_match")
 confidences = st.sampled_from([0.5, 0.8, 0.95, 0.99, 0.999999])
@@ -39,7 +39,9 @@ def test_t_quantile_equals_scipy(degrees, confidence):
 
 
 def test_missing_cases_widen_both_ends():
-    measured = measure(RATE, Sample([1] * 40 + [0] * 5 + ["missing:timeout"] * 5 + ["excluded:unchanged"]), 0.95)
+    measured = estimator_for(RATE, 0.95).measure(
+        Sample([1] * 40 + [0] * 5 + ["missing:timeout"] * 5 + ["excluded:unchanged"])
+    )
     assert measured.estimate == 40 / 45
     assert dict(measured.interval) == pytest.approx({"lower": 0.662817, "upper": 0.966725}, abs=1e-6)
     assert dict(measured.cases) == {"observed": 45, "missing": 5, "excluded": 1}

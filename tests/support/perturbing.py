@@ -6,6 +6,9 @@ import io
 import numpy as np
 from PIL import Image
 
+from oloproof_runtime.runs.stored import find_record
+from oloproof_schema.record import Owner
+
 TEXT_APP = "def predict(case):\n    return {'label': 'odd' if case['n'] % 2 else 'even'}\n"
 POLITE = {"kind": "template", "template": "Please: {text}"}
 
@@ -29,11 +32,10 @@ def relate(project, suite, perturb, field, app=TEXT_APP, transform=None, relatio
 
 def column(project, name):
     """One column of the latest run, by case id."""
-    from oloproof_runtime.store.runs import find_run
-    from oloproof_runtime.store.store import Store
+    from oloproof_runtime.engine.store import Store
 
     store = Store(project.root / ".oloproof")
-    table = find_run(store, "latest").record.table
+    table = find_record(store, "latest", Owner()).record.table
     return dict(zip(store.column(table, "id"), store.column(table, name), strict=True))
 
 

@@ -1,15 +1,15 @@
 """Gathers changes, each with its place in the new spec."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from oloproof_compiler.diff.directions import Direction
+from oloproof_compiler.diff.stricter import Direction
 from oloproof_compiler.document import DataPath, Document
 from oloproof_schema.canonical import encode, fingerprint
 from oloproof_schema.fields import is_number
-from oloproof_schema.plans.diff import Change, Effect
+from oloproof_schema.plan_diff import Change, Effect
 
 T = TypeVar("T")
 UNKNOWN = "which cannot be shown to be harmless"
@@ -59,6 +59,16 @@ class Changes:
                 new_access=new_access,
             )
         )
+
+    def each_kept(self, old: Mapping[str, T], new: Mapping[str, T]) -> Iterator[tuple["Changes", T, T]]:
+        """For named checks: reports those that were dropped or added, and gives the rest."""
+        for name in {**old, **new}:
+            if name not in new:
+                self.at(name).add("weakens", old[name], None, "dropped")
+            elif name not in old:
+                self.at(name).add("tightens", None, new[name], "added")
+            else:
+                yield self.at(name), old[name], new[name]
 
     def compare(self, before: Any, after: Any, directions: Mapping[str, Direction], key: str = "") -> None:
         """A direction is found by its dotted key, and covers all that lies under it. The key "" covers the rest."""

@@ -3,24 +3,23 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
-from oloproof_compiler.diff.cases import diff_cases
 from oloproof_compiler.diff.changes import UNKNOWN, Changes, describe
-from oloproof_compiler.diff.directions import harmless
-from oloproof_compiler.diff.drift import diff_drift
-from oloproof_compiler.diff.leakage import check_of
-from oloproof_compiler.diff.policy import diff_policy
-from oloproof_compiler.diff.run import diff_run, new_run
-from oloproof_compiler.diff.seeds import diff_seeds
 from oloproof_compiler.diff.side import Side
+from oloproof_compiler.diff.stricter import harmless
+from oloproof_compiler.drift.diff import diff_drift
 from oloproof_compiler.project import KINDS, Kind
+from oloproof_compiler.recipes.diff import diff_seeds
+from oloproof_compiler.release.diff import diff_policy
+from oloproof_compiler.runs.case_diff import diff_cases
+from oloproof_compiler.runs.diff import diff_run, new_run
 from oloproof_schema.errors import InputError
-from oloproof_schema.plans.diff import Change
-from oloproof_schema.plans.run import RunPlan, ScoreStep
-from oloproof_schema.specs.dataset import DatasetSpec
-from oloproof_schema.specs.evaluators import PythonEvaluator, RubricJudge
-from oloproof_schema.specs.policy import PolicySpec
+from oloproof_schema.plan_diff import Change
+from oloproof_schema.release.spec import PolicySpec
+from oloproof_schema.runs.plan import CallStep
+from oloproof_schema.runs.suite import DatasetSpec
+from oloproof_schema.scoring.plan import ScoreStep
+from oloproof_schema.scoring.spec import RubricJudge
 
 
 def diff_projects(base: Side, head: Side, is_touched: Callable[[str], bool]) -> list[Change]:
@@ -71,7 +70,7 @@ def _diff_invalid(changes: Changes, kind: Kind, base: Side, head: Side) -> None:
 
 def _diff_files(changes: Changes, base: Side, head: Side, is_touched: Callable[[str], bool]) -> None:
     """The files that both sides read by their bytes. One that comes or goes shows as a change to its spec."""
-    of_systems = {name for plan in head.run_plans for name in _system_files(head, plan)}
+    of_systems = {name for plan in head.run_plans for name in plan.steps_of(CallStep)[0].files}
     elsewhere = _compared_elsewhere(head) - of_systems
     for name in sorted({i.path for plan in head.compilation.plans.values() for i in plan.inputs if i.kind == "file"}):
         before, after = base.digests.get(name), head.digests[name]
@@ -83,35 +82,16 @@ def _diff_files(changes: Changes, base: Side, head: Side, is_touched: Callable[[
             changes.in_file(name, "files").add("weakens", before, after, f"{name} changed, {UNKNOWN}")
 
 
-def _system_files(side: Side, plan: RunPlan) -> set[str]:
-    system = plan.system
-    written = [*system.code_paths, system.recorded, *_texts_in(system.config), *_module_files(system.callable)]
-    return {side.name(side.root / name) for name in written if name and "\0" not in name}
-
-
 def _compared_elsewhere(side: Side) -> set[str]:
     names: list[str | None] = []
     if "run" in side.compilation.plans:
-        names += check.training if (check := check_of(side)) else []
+        names += check.training if (check := side.run.leakage) else []
         names += [step.labels for step in side.run.transforms.values()]
         for step in side.run.steps_of(ScoreStep):
-            names.append(step.labels)
-            if isinstance(step.evaluator, PythonEvaluator):
-                names += _module_files(step.evaluator.callable)
-            elif isinstance(step.evaluator, RubricJudge):
+            names += [step.labels, *step.files]
+            if isinstance(step.evaluator, RubricJudge):
                 names.append(step.evaluator.rubric_file)
     return {os.path.normpath(name) for name in names if name}
-
-
-def _module_files(callable_name: str | None) -> list[str]:
-    stem = callable_name and callable_name.partition(":")[0].replace(".", "/")
-    return [f"{stem}.py", f"{stem}/__init__.py"] if stem else []
-
-
-def _texts_in(value: Any) -> list[str]:
-    if isinstance(value, dict | list):
-        return [text for item in (value.values() if isinstance(value, dict) else value) for text in _texts_in(item)]
-    return [value] if isinstance(value, str) else []
 
 
 def _diff_reach(changes: Changes, base: Side, head: Side) -> None:

@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 
 from oloproof_compiler.project import Compilation, Kind, Sources
-from oloproof_schema.data.files import relative
-from oloproof_schema.plans.run import RunPlan
-from oloproof_schema.plans.seeds import CheckpointStep
+from oloproof_files.paths import relative
+from oloproof_schema.recipes.plan import CheckpointStep
+from oloproof_schema.runs.plan import RunPlan
 
 
 @dataclass

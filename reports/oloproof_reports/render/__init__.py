@@ -1,1 +1,1 @@
-"""Draws the view model as HTML or Markdown."""
+"""Renderers draw the view model as HTML, Markdown, JUnit or terminal text."""

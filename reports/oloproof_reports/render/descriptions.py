@@ -4,7 +4,7 @@ from functools import cache
 from textwrap import indent
 from typing import TYPE_CHECKING
 
-from oloproof_reports.markdown_text import code, escape
+from oloproof_reports.render.markdown_text import code, escape
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from oloproof_reports.render.descriptions import description_html
-from oloproof_reports.terminal.text import inert
+from oloproof_reports.render.plain_text import inert
 from oloproof_reports.view.blocks import Badge, Block, Inline, Listing, Page
 from oloproof_schema.canonical import encode
 

@@ -7,11 +7,11 @@ from html import escape as html_escape
 from itertools import groupby
 from posixpath import basename, dirname, join, relpath
 
-from oloproof_reports.markdown_text import code, escape, unlinked
 from oloproof_reports.render.descriptions import description_markdown
+from oloproof_reports.render.markdown_text import code, escape, unlinked, within_limit
 from oloproof_reports.view import blocks as view
 from oloproof_reports.view.blocks import Block, Inline, Page
-from oloproof_reports.view.words import joined
+from oloproof_reports.view.pieces import joined
 
 _SYMBOLS = {"good": "✅", "bad": "❌", "unsure": "⚠️", "review": "🔍", "neutral": "➖"}
 _TAGS = {"strong": "b", "added": "ins", "removed": "del"}
@@ -146,7 +146,7 @@ class MarkdownWriter:
         title = f"{_SYMBOLS[banner.tone]} {_text(banner.title)}"
         lead = self.inline(banner.lead) + (f" ({code(banner.code)})" if banner.code else "")
         steps = f"**What next**\n\n{self._bullets(banner.steps)}" if banner.steps else ""
-        return "\n\n".join(filter(None, (self._heading(2, title), lead, self._bullets(banner.reasons), steps)))
+        return "\n\n".join(filter(None, (self._heading(2, title), lead, self._bullets(banner.grounds), steps)))
 
     def _rules(self, block: view.Rules) -> str:
         labels = ("Result", "Rule", "Metric", "Measured", block.interval_name, "Needs", "Cases")
@@ -177,3 +177,13 @@ class MarkdownWriter:
             for pair in pairs
         )
         return _table(labels, ["---"] * len(labels), rows)
+
+
+def summary_markdown(summary: view.Summary) -> str:
+    """For a pull request or a job's summary. The answer comes first, so that it survives any cut."""
+    footer = view.Paragraph(joined([summary.title, *summary.subtitle], " · "))
+    return comment_markdown([summary.banner, *summary.blocks, footer])
+
+
+def comment_markdown(blocks: Iterable[Block]) -> str:
+    return within_limit(MarkdownWriter(deeper=1).blocks(blocks) + "\n")

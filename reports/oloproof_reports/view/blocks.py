@@ -163,7 +163,19 @@ class Banner(Node, frozen=True):
     lead: Inline
     reasons: Sequence[Inline] = ()
     steps: Sequence[Inline] = ()
-    code: str = ""
+    word: str = ""
+    """The outcome as JSON spells it. With it comes the exit code."""
+    exit_code: int = 0
+    recap: Sequence[Inline] = ()
+    """Reasons that repeat the rules, for the formats in which the banner comes before them."""
+
+    @property
+    def code(self) -> str:
+        return f"{self.word}, exit {self.exit_code}" if self.word else ""
+
+    @property
+    def grounds(self) -> list[Inline]:
+        return [*self.recap, *self.reasons]
 
 
 class Check(Node, frozen=True):
@@ -275,3 +287,28 @@ class Page(Node, frozen=True):
     blocks: list[Block]
     tabs: Sequence[tuple[str, str]] = ()
     """Pairs of a label and a path."""
+
+
+class Test(Node, frozen=True):
+    """A rule or a probe, for a CI system's list of tests."""
+
+    name: str
+    state: str
+    result: Literal["passed", "unpassed", "error"]
+    lines: Sequence[str | None]
+
+
+class Summary(Node, frozen=True):
+    """The one description of what a command decided. A terminal, a pull request and JUnit each draw it."""
+
+    title: str
+    subtitle: Sequence[Inline]
+    banner: Banner
+    blocks: Sequence[Block]
+    private: Sequence[Block] = ()
+    """Case content, which only a terminal shows."""
+    suite: str = ""
+    tests: Sequence[Test] = ()
+    record: tuple[str, str] = ("", "")
+    """The id and the time of what was stored."""
+    seconds: float = 0

@@ -8,11 +8,13 @@ from math import ceil, floor, log10
 
 from oloproof_reports import sentences
 from oloproof_reports.view.blocks import Bar, Box, Chart, Gauge, Graph, Point, Tick, Tone
-from oloproof_reports.view.words import TONES, interval_name
-from oloproof_schema.evidence.verdict import Decision, Measurement, Verdict
-from oloproof_schema.plans.base import Step
-from oloproof_schema.plans.run import Metric
+from oloproof_reports.view.pieces import interval_name
+from oloproof_reports.view.records import TONES
+from oloproof_schema.plan import Step
+from oloproof_schema.release.verdict import Decision, Measurement, Verdict
+from oloproof_schema.scoring.plan import Metric
 
+MOST_POINTS = 400
 _MOST_MARKS = 60
 _COUNT = Metric(name="failures", evaluator="", kind="mean", low=0, high=1e15)
 
@@ -230,3 +232,10 @@ def graph(steps: Sequence[Step]) -> Graph:
         if taken[columns[end]] == 1 and not any(columns[a] + 1 < columns[b] == columns[end] for a, b in edges):
             rows[end] = max(rows) / 2
     return Graph([Box(step.id, step.kind, x, y) for step, x, y in zip(steps, columns, rows, strict=True)], edges)
+
+
+def time_labels(times: Sequence[str]) -> list[str]:
+    """Dates, or times of day when they all fall on one date."""
+    first, last = times[0], times[-1]
+    start, end = (0, 10) if first[:10] != last[:10] or first == last else (11, 16 if first[:16] != last[:16] else 19)
+    return [time[start:end] for time in times]

@@ -7,10 +7,10 @@ from itertools import takewhile
 from typing import Any
 
 from oloproof_reports.view.blocks import Block, Fields, Inline, Paragraph, Quote, Span
-from oloproof_reports.view.words import clip, code, muted, prose
-from oloproof_schema.evidence.record import Evidence, Record
+from oloproof_reports.view.pieces import clip, code, muted, prose
+from oloproof_schema.errors import counted
 from oloproof_schema.fields import ABSENT, as_text
-from oloproof_schema.wording import counted
+from oloproof_schema.record import Evidence, Record
 
 LONGEST_TEXT = 600
 _MOST_FIELDS = 12

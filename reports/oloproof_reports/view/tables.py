@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from oloproof_reports.view.blocks import Block, Column, Filter, Inline, Listing, Node, Page, Paragraph, Row, Table
-from oloproof_reports.view.words import prose
+from oloproof_reports.view.pieces import prose
 from oloproof_schema.canonical import encode
 
 _ESCAPED = b"\"&'<>$@#*_|~`\\\x7f\xc2\xe2"
@@ -50,7 +50,11 @@ def _split(rows: Iterable[Row], room: Room) -> list[list[Row]]:
 
 
 def table(
-    title: str, columns: Sequence[Column], cells: Sequence[tuple[Inline, ...]], most: int = 100, compact: bool = False
+    title: str,
+    columns: Sequence[Column],
+    cells: Sequence[tuple[Inline, ...]],
+    most: int = 100,
+    compact: bool = False,
 ) -> list[Block]:
     if not cells:
         return []

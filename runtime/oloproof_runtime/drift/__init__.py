@@ -1,1 +1,1 @@
-"""Notices when a hosted model changes: sampling probes, testing their answers, and keeping the baseline."""
+"""The drift check notices when a hosted model changes."""

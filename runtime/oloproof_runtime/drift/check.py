@@ -8,20 +8,23 @@ from oloproof_runtime.drift.constraints import violations
 from oloproof_runtime.drift.sampling import Replies
 from oloproof_runtime.drift.significance import DriftTest
 from oloproof_runtime.drift.similarity import Measure, jaccard
-from oloproof_schema.baseline import Entry
-from oloproof_schema.evidence.drift import Outcome, ProbeResult, ProbeTexts
-from oloproof_schema.specs.drift import Message, Probe
+from oloproof_schema.drift.baseline import Entry
+from oloproof_schema.drift.record import Outcome, ProbeResult, ProbeTexts
+from oloproof_schema.drift.spec import Message, Probe
+from oloproof_schema.runs.record import Usage
 
 
-@dataclass
+@dataclass(frozen=True)
 class Check:
     entries: dict[str, Entry]
     first: dict[str, Replies]
+    usage: Usage
     test: DriftTest | None = None
     second: dict[str, Replies] = field(default_factory=dict)
     measure: Measure | None = jaccard
     """None when the embeddings could not be had."""
     embedding: Replies = field(default_factory=Replies)
+    embedding_usage: Usage | None = None
 
     def replies(self, probe: str) -> Replies:
         return self.first[probe] + self.second.get(probe, Replies())

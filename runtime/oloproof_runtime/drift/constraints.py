@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable
 
-from oloproof_runtime.scoring.built_in import parse_json_text, scorer_for
-from oloproof_schema.fields import ABSENT, pluck
-from oloproof_schema.specs.drift import Probe
-from oloproof_schema.specs.evaluators import Contains, FieldEvaluator, JsonSchema, Regex
+from oloproof_runtime.scoring.built_in import scorer_for
+from oloproof_schema.drift.spec import Probe
+from oloproof_schema.fields import ABSENT, parse_json_text, pluck
+from oloproof_schema.scoring.spec import Contains, FieldEvaluator, JsonSchema, Regex
 
 Holds = Callable[[str], bool]
 

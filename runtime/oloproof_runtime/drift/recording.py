@@ -7,20 +7,21 @@ from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
 
-from oloproof_runtime.drift.sampling import Sample
+from oloproof_files.baseline import read_baseline
+from oloproof_files.paths import locked, sync_folder, write_whole
+from oloproof_runtime.drift.sampling import ProbeAnswer
 from oloproof_schema import limits
-from oloproof_schema.baseline import Baseline, Capture, Entry, read_baseline
 from oloproof_schema.canonical import encode
-from oloproof_schema.data.files import locked, sync_folder, write_whole
+from oloproof_schema.drift.baseline import Baseline, Capture, Entry
+from oloproof_schema.drift.spec import Probe
 from oloproof_schema.errors import Place, RunError
-from oloproof_schema.specs.drift import Probe
 
 
-def entry_of(probe: Probe, samples: Sequence[Sample], earlier: Entry | None = None) -> Entry:
+def entry_of(probe: Probe, samples: Sequence[ProbeAnswer], earlier: Entry | None = None) -> Entry:
     """Answers are sorted, so that the order of their arrival makes no diff."""
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
-    def source(sample: Sample) -> tuple[str, bytes]:
+    def source(sample: ProbeAnswer) -> tuple[str, bytes]:
         return sample.model or "", encode(sample.sent)
 
     groups = [list(group) for _, group in groupby(sorted(samples, key=source), source)]

@@ -7,18 +7,18 @@ from typing import Any
 
 import msgspec
 
-from oloproof_runtime.calling import Questions, call_chunks
-from oloproof_runtime.calls.jobs import NO_OUTER_TIMEOUT_S
-from oloproof_runtime.calls.messages import Job
-from oloproof_runtime.context import Context
+from oloproof_runtime.engine.calls import Questions, StepCalls
+from oloproof_runtime.engine.context import Context
+from oloproof_runtime.engine.workers.messages import Job
+from oloproof_runtime.systems.jobs import NO_OUTER_TIMEOUT_S
 from oloproof_schema.canonical import decode, encode
-from oloproof_schema.evidence.run import Usage
-from oloproof_schema.plans.drift import DriftPlan, ProbeStep
+from oloproof_schema.drift.plan import DriftPlan, ProbeStep
+from oloproof_schema.runs.record import Usage
 
 Failure = dict[str, str]
 
 
-class Sample(msgspec.Struct):
+class ProbeAnswer(msgspec.Struct):
     """A client's Answer, as it arrives from the worker."""
 
     text: str
@@ -33,7 +33,7 @@ class Sample(msgspec.Struct):
 class Replies:
     """What one probe got."""
 
-    samples: list[Sample] = field(default_factory=list)
+    samples: list[ProbeAnswer] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
 
     @property
@@ -60,16 +60,11 @@ def _cause(failure: Failure) -> str:
     return "connection failed" if is_a_class_name else failure["type"]
 
 
-def drift_plan(context: Context) -> DriftPlan:
-    assert isinstance(context.plan, DriftPlan)
-    return context.plan
-
-
 def endpoint_job(context: Context, factory: str, **arguments: Any) -> Job:
-    plan = drift_plan(context)
+    plan = context.plan_as(DriftPlan)
     return Job(
         "the endpoint",
-        f"oloproof_runtime.calls.drift_calls:{factory}",
+        f"oloproof_runtime.drift.in_worker:{factory}",
         arguments | {"secrets": plan.secrets},
         plan.spec.concurrency,
         NO_OUTER_TIMEOUT_S,
@@ -78,7 +73,7 @@ def endpoint_job(context: Context, factory: str, **arguments: Any) -> Job:
 
 
 def probe_job(context: Context) -> Job:
-    plan = drift_plan(context)
+    plan = context.plan_as(DriftPlan)
     return endpoint_job(
         context,
         "load_probes",
@@ -89,31 +84,28 @@ def probe_job(context: Context) -> Job:
     )
 
 
-def call_all(context: Context, step: str, job: Job, values: Sequence[Any]) -> list[dict[str, Any]]:
+def call_all(context: Context, step: str, job: Job, values: Sequence[Any]) -> tuple[list[dict[str, Any]], Usage]:
     """For each value, a mapping with either a `value` or an `error`."""
-    (answers,) = call_chunks(context, step, job, [Questions(list(map(encode, values)))], len(values))
-    return [
+    calls = StepCalls(context, step, job)
+    (answers,) = calls.answers([Questions(list(map(encode, values)))], [len(values)])
+    results = [
         {"error": answers.errors[row]} if row in answers.errors else decode(line)
         for row, line in enumerate(answers.outputs)
     ]
+    return results, calls.usage
 
 
-def ask(context: Context, step: str, samples: Mapping[str, int]) -> dict[str, Replies]:
+def ask(context: Context, step: str, samples: Mapping[str, int]) -> tuple[dict[str, Replies], Usage]:
     replies = {probe: Replies() for probe in samples}
     # In turns, so that a short outage costs each probe one answer, not one probe all of them.
     order = [probe for turn in range(max(samples.values(), default=0)) for probe in samples if turn < samples[probe]]
     if not order:
-        return replies
-    given_up = 0
-    for probe, result in zip(order, call_all(context, step, probe_job(context), order), strict=True):
+        return replies, Usage()
+    (results, usage), given_up = call_all(context, step, probe_job(context), order), 0
+    for probe, result in zip(order, results, strict=True):
         if "error" in result:
             replies[probe].failures.append(result["error"])
             given_up += result["error"]["type"] == "given up"
         else:
-            replies[probe].samples.append(msgspec.convert(result["value"], Sample))
-    context.usage[step] = context.usage[step].model_copy(update={"calls": len(order) - given_up})
-    return replies
-
-
-def total_usage(context: Context) -> Usage:
-    return Usage(**{key: sum(getattr(used, key) for used in context.usage.values()) for key in Usage.model_fields})
+            replies[probe].samples.append(msgspec.convert(result["value"], ProbeAnswer))
+    return replies, usage.model_copy(update={"calls": len(order) - given_up})

@@ -12,7 +12,7 @@ import numpy as np
 
 from oloproof_runtime.drift.similarity import Matrix
 from oloproof_runtime.drift.splits import TIE, Pooled
-from oloproof_schema.drift_power import FIRST_LOOK_SHARE, second_look_level
+from oloproof_stats.drift_power import FIRST_LOOK_SHARE, second_look_level
 
 Answers = Mapping[str, Sequence[str]]
 
@@ -26,7 +26,7 @@ _NAMING_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
-class Finding:
+class Significance:
     p_value: float
     moved: set[str]
     """The probes to blame. It is empty unless the change is significant."""
@@ -75,7 +75,7 @@ class DriftTest:
         """The probes that deserve a second look, the furthest moved first."""
         return sorted(self._unusual, key=lambda probe: -self.movements[probe])
 
-    def conclude(self, second: Answers) -> Finding:
+    def conclude(self, second: Answers) -> Significance:
         """`second` holds only the answers of the second looks."""
         # Every probe pays for its second look, taken or not: the baseline that picked the suspects is used again.
         level = second_look_level(self._alpha, self._probes)
@@ -89,7 +89,7 @@ class DriftTest:
         if (self._p_together(rest) if moved else together) <= self._alpha:
             moved |= {probe for probe in rest if self._shifts[probe].p_value <= _NAMING_LEVEL}
             moved.add(max(rest, key=self.movements.__getitem__))
-        return Finding(min([1.0, together, *alone.values()]), moved)
+        return Significance(min([1.0, together, *alone.values()]), moved)
 
     def _p_together(self, probes: Iterable[str]) -> float:
         shifts = [self._shifts[probe] for probe in probes if self._shifts[probe].varies]

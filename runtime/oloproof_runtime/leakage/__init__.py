@@ -1,1 +1,1 @@
-"""Looks for the cases of a suite in training data. The suite is indexed, and the training rows stream past."""
+"""The leakage check looks for cases in training data."""

@@ -6,12 +6,12 @@ from functools import cached_property, lru_cache
 from operator import itemgetter
 from typing import Any
 
+from oloproof_files import csv_rows, csv_types
+from oloproof_files.parquet_rows import batches_of, open_parquet, plain_values
+from oloproof_files.rows import read_rows, reading
+from oloproof_files.source import DataFile
 from oloproof_runtime.leakage.fields import Field, Keys, Route, holds_cases, locate, paths_of
 from oloproof_schema.canonical import decode
-from oloproof_schema.data import csv_rows, csv_types
-from oloproof_schema.data.parquet_rows import batches_of, open_parquet, plain_values
-from oloproof_schema.data.rows import read_rows, reading
-from oloproof_schema.data.source import DataFile
 from oloproof_schema.errors import InputError
 from oloproof_schema.fields import ABSENT, pluck
 

@@ -1,4 +1,4 @@
-"""The suite, in the form in which training rows are held against it."""
+"""Cases and training rows, in the form in which they are held against each other."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,19 +8,51 @@ from itertools import compress
 from pathlib import Path
 from typing import Any
 
-from oloproof_runtime.leakage.blocks import Subset
-from oloproof_runtime.leakage.compared import Compared
+from oloproof_files.media import MediaFiles, media_names
+from oloproof_files.source import DataFile
+from oloproof_files.suite import Suite
+from oloproof_runtime.leakage.blocks import Block, Subset, picked
 from oloproof_runtime.leakage.fields import compared_fields
 from oloproof_runtime.leakage.named_files import contents_of, is_image_name, is_plainly_a_path
 from oloproof_runtime.leakage.values import Form, Kind, kind_of, were_single
-from oloproof_schema.data.media import media_names
-from oloproof_schema.data.suite import Suite
-from oloproof_schema.errors import InputError, listed
-from oloproof_schema.specs.dataset import DatasetSpec
-from oloproof_schema.specs.leakage import LeakageSpec
+from oloproof_schema.errors import Diagnostic, InputError, Place, listed
+from oloproof_schema.leakage.spec import LeakageSpec
+from oloproof_schema.runs.suite import DatasetSpec
 
 _MOST_SIEVES = 3
 _LONG_TEXT = 200
+
+
+class Compared:
+    """A block of training rows."""
+
+    def __init__(self, block: Block, forms: list[Form], file: DataFile, media: MediaFiles, thumbnails: bool) -> None:
+        self.written = block.column
+        self._numbers, self._forms = block.numbers, forms
+        self._file, self._media, self._thumbnails = file, media, thumbnails
+        self._whole: dict[int, Sequence[Any]] = {}
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def column(self, field: int, rows: Subset = None) -> Sequence[Any]:
+        if field in self._whole:
+            return picked(self._whole[field], rows)
+        values, form = self.written(field, rows), self._forms[field]
+        if form.files:
+            numbers = picked(self._numbers, rows)
+
+            def report(index: int, message: str, hint: str | None) -> None:
+                if numbers[index]:
+                    self._file.report(numbers[index], message, hint)
+                else:  # The rows stand for a folder's images, and have no lines.
+                    self._file.add(Diagnostic(message, Place(self._file.name), hint))
+
+            form = replace(form, files=contents_of(values, self._media, self._thumbnails, report))
+        values = form.column(values)
+        if rows is None:
+            self._whole[field] = values
+        return values
 
 
 class SuiteFields:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from oloproof_schema.data.suite import CASE_KEYS
+from oloproof_files.suite import CASE_KEYS
 from oloproof_schema.errors import InputError, listed, suggest
 from oloproof_schema.fields import ABSENT, pluck_all
 

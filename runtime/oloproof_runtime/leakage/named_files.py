@@ -8,11 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from oloproof_files.bulk import in_parallel
+from oloproof_files.media import IMAGE_SUFFIXES, MediaFiles, media_names
+from oloproof_files.paths import digest_file, files_under
+from oloproof_files.rows import DATA_SUFFIXES, read_rows
+from oloproof_files.source import AllText, DataFile
 from oloproof_runtime.leakage.values import FileContent
-from oloproof_schema.canonical import digest_file
-from oloproof_schema.data.media import IMAGE_SUFFIXES, MediaFiles, media_names
-from oloproof_schema.data.rows import DATA_SUFFIXES, read_rows
-from oloproof_schema.data.source import DataFile
 from oloproof_schema.errors import InputError
 
 _WORTH_A_THREAD_BYTES = 4000
@@ -55,25 +56,16 @@ def contents_of(
 
 
 def _read_all(paths: list[Path], thumbnails: bool) -> list[FileContent | InputError]:
-    from concurrent.futures import ThreadPoolExecutor
-
-    from oloproof_runtime.calls.pool import usable_cores
-
-    if not paths or paths[0].stat().st_size < _WORTH_A_THREAD_BYTES:
-        return [_read(path, thumbnails) for path in paths]
-    # Pillow decodes without the interpreter's lock. Warning filters are shared, so they are set once for all threads.
+    spread = in_parallel if paths and paths[0].stat().st_size >= _WORTH_A_THREAD_BYTES else map
+    # Warning filters are shared, so they are set once for all threads.
     with warnings.catch_warnings(action="ignore"):
-        threads = ThreadPoolExecutor(min(usable_cores(), 8))
-        try:
-            return list(threads.map(_read, paths, [thumbnails] * len(paths)))
-        finally:
-            threads.shutdown(cancel_futures=True)
+        return list(spread(lambda path: _read(path, thumbnails), paths))
 
 
 def _read(path: Path, thumbnails: bool) -> FileContent | InputError:
     if not is_image_name(path.name):
         return FileContent(bytes.fromhex(digest_file(path)))
-    from oloproof_runtime.images import open_image
+    from oloproof_files.images import open_image
     from oloproof_runtime.leakage.thumbnails import thumbnail_of
 
     try:
@@ -84,15 +76,6 @@ def _read(path: Path, thumbnails: bool) -> FileContent | InputError:
     pixels.update((image if image.mode == "RGB" else image.convert("RGB")).tobytes())
     content = FileContent(pixels.digest())
     return replace(content, thumbnail=thumbnail_of(image)) if thumbnails else content
-
-
-def files_under(folder: Path) -> list[Path]:
-    """In a fixed order, and without hidden files."""
-    found = []
-    for parent, subfolders, names in os.walk(folder):
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(found)
 
 
 def data_files(path: Path) -> list[Path]:
@@ -112,7 +95,7 @@ def media_digest(root: Path, files: Iterable[Path]) -> str | None:
     state, any_found = hashlib.sha256(), False
     for path in files:
         media = MediaFiles(root, path.parent)
-        for rows in read_rows(DataFile(path, shown(path), _AllText())):
+        for rows in read_rows(DataFile(path, shown(path), AllText())):
             for name in media_names(rows.values):
                 try:
                     found = media.find(name)
@@ -122,10 +105,3 @@ def media_digest(root: Path, files: Iterable[Path]) -> str | None:
                     state.update(f"{name}\0{digest_file(found)}\n".encode())
                     any_found = True
     return state.hexdigest() if any_found else None
-
-
-class _AllText(dict[str, str]):
-    """CSV column types under which no cell is in doubt."""
-
-    def get(self, key: str, default: Any = None) -> str:
-        return "text"

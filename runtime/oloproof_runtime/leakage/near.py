@@ -10,8 +10,7 @@ import numpy as np
 
 from oloproof_runtime.leakage.blocks import Subset
 from oloproof_runtime.leakage.buckets import Array
-from oloproof_runtime.leakage.cases import CaseIndex
-from oloproof_runtime.leakage.compared import Compared
+from oloproof_runtime.leakage.cases import CaseIndex, Compared
 from oloproof_runtime.leakage.edits import Wording
 from oloproof_runtime.leakage.near_images import ImageSearch
 from oloproof_runtime.leakage.near_numbers import NumberSearch, Scale, as_matrix, width_of, within

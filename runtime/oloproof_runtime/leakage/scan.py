@@ -7,16 +7,15 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from oloproof_files.media import MediaFiles
+from oloproof_files.paths import files_under
+from oloproof_files.source import DataFile
 from oloproof_runtime.leakage.blocks import Block, Layouts, MappingBlock, read_blocks
-from oloproof_runtime.leakage.cases import CaseIndex, SuiteFields
-from oloproof_runtime.leakage.compared import Compared
-from oloproof_runtime.leakage.named_files import data_files, files_under, is_image_name, media_digest, shown
+from oloproof_runtime.leakage.cases import CaseIndex, Compared, SuiteFields
+from oloproof_runtime.leakage.named_files import data_files, is_image_name, media_digest, shown
 from oloproof_runtime.leakage.values import Kind, kind_of, were_single
-from oloproof_schema.data.media import MediaFiles
-from oloproof_schema.data.source import DataFile
-from oloproof_schema.errors import InputError, Place, closest, listed
-from oloproof_schema.evidence.leakage import LeakageCheck, TrainingFile
-from oloproof_schema.wording import counted
+from oloproof_schema.errors import InputError, Place, closest, counted, listed
+from oloproof_schema.leakage.record import LeakageCheck, TrainingFile
 
 if TYPE_CHECKING:
     from oloproof_runtime.leakage.near import NearSearch

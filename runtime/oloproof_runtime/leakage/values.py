@@ -9,7 +9,7 @@ from typing import Any, Literal
 from unicodedata import normalize
 
 from oloproof_schema.canonical import decode
-from oloproof_schema.nesting import levels
+from oloproof_schema.fields import levels
 
 Kind = Literal["numbers", "text", "lists", "files"]
 

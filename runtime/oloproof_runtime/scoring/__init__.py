@@ -1,1 +1,1 @@
-"""From outputs to scores: one module for each family of evaluator."""
+"""The scoring check turns each output into a score."""

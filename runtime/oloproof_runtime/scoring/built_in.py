@@ -4,18 +4,15 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from pydantic_core import from_json
-
-from oloproof_schema.evidence.table import EXCLUDED, MISSING, Score
-from oloproof_schema.fields import ABSENT, as_text, is_number
-from oloproof_schema.specs import evaluators as specs
+from oloproof_schema.fields import ABSENT, as_text, is_number, parse_json_text
+from oloproof_schema.scoring import spec as specs
+from oloproof_schema.table import EXCLUDED, MISSING, Score
 
 Scorer = Callable[[Any, Any], Score]
 
 NO_OUTPUT_FIELD = MISSING + "output_field_absent"
 NO_EXPECTED = MISSING + "expected_absent"
 NOT_POSITIVE = EXCLUDED + "not_positive"
-_FENCED = re.compile(r"```(?:json)?\s*(.*)```", re.DOTALL | re.IGNORECASE)
 
 
 def same(left: Any, right: Any, tidy: Callable[[str], str] = str.strip) -> bool:
@@ -29,15 +26,6 @@ def same(left: Any, right: Any, tidy: Callable[[str], str] = str.strip) -> bool:
             isinstance(right, dict) and left.keys() == right.keys() and all(same(left[k], right[k], tidy) for k in left)
         )
     return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
-
-
-def parse_json_text(text: str) -> Any:
-    """The JSON that a text is, with or without a code fence around it, or ABSENT."""
-    fenced = _FENCED.fullmatch(text.strip())
-    try:
-        return from_json(fenced[1] if fenced else text, allow_inf_nan=False)
-    except ValueError:
-        return ABSENT
 
 
 def _exact_match(spec: specs.ExactMatch) -> Scorer:

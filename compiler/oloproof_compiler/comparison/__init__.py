@@ -1,0 +1,1 @@
+"""The comparison check pairs two runs, case by case."""

@@ -1,0 +1,81 @@
+"""Changes to the drift probes and their golden baseline."""
+
+from collections import Counter
+from typing import Any
+
+from oloproof_compiler.diff import stricter
+from oloproof_compiler.diff.changes import Changes, named
+from oloproof_compiler.diff.side import Side
+from oloproof_compiler.diff.stricter import INERT, Direction, harmless, ignored
+from oloproof_compiler.scoring.diff import JSON_SCHEMA
+from oloproof_files.baseline import read_baseline
+from oloproof_schema.drift.baseline import Baseline, Entry
+from oloproof_schema.drift.plan import DriftPlan
+from oloproof_schema.drift.spec import DriftSpec
+from oloproof_schema.errors import counted
+from oloproof_schema.plan_diff import Effect
+
+_SETTINGS: dict[str, Direction] = {
+    **{f"endpoint.{key}": direction for key, direction in INERT.items()},
+    **dict.fromkeys(("project", "description", "concurrency", "baseline", "similarity.api_key_env"), harmless),
+    **dict.fromkeys(("alpha", "samples", "similarity.min"), stricter.when_higher),
+    "version": ignored,
+    "probes": ignored,
+}
+_PROBE: dict[str, Direction] = {
+    **JSON_SCHEMA,
+    **dict.fromkeys(("required_keys", "banned", "required_substrings"), stricter.with_more),
+    "description": harmless,
+    "must_be_json": stricter.at(True),
+    "regex": stricter.when_present,
+}
+
+
+def diff_drift(changes: Changes, base: Side | None, head: Side) -> None:
+    old, new = base and _spec(base), _spec(head)
+    if old:
+        changes.compare(_settings(old), _settings(new), _SETTINGS)
+    before, after = ({probe.id: probe.plain() for probe in spec.probes} if spec else {} for spec in (old, new))
+    for probe, was, now in changes.at("probes").each_kept(before, after):
+        probe.compare(was, now, _PROBE | ({"schema": stricter.when_present} if was["schema"] is None else {}))
+    _diff_baseline(changes.in_file(new.baseline, "baseline"), _entries(base) if base else {}, _entries(head))
+
+
+def _spec(side: Side) -> DriftSpec:
+    plan = side.compilation.plans["drift"]
+    assert isinstance(plan, DriftPlan)
+    return plan.spec
+
+
+def _settings(spec: DriftSpec) -> dict[str, Any]:
+    return spec.plain() | {"similarity": spec.similarity.plain() | {"min": spec.similarity.floor}}
+
+
+def _entries(side: Side) -> dict[str, Entry | None]:
+    """For each probe. An entry that no probe checks has no effect."""
+    spec = _spec(side)
+    entries = (read_baseline(side.root / spec.baseline, spec.baseline) or Baseline()).entries()
+    return {probe.id: entries.get(probe.id) for probe in spec.probes}
+
+
+def _diff_baseline(changes: Changes, old: dict[str, Entry | None], new: dict[str, Entry | None]) -> None:
+    groups: dict[tuple[str, Effect, str], list[str]] = {}
+    for name, entry in new.items():
+        if (was := old.get(name)) != entry:
+            groups.setdefault(_what_happened(was, entry), []).append(name)
+    for (key, effect, what), ids in groups.items():
+        before, after = (sum(len(entry.answers) for name in ids if (entry := side.get(name))) for side in (old, new))
+        changes.at(key).add(effect, before, after, f"{what} for {counted(len(ids), 'probe')}: {named(ids)}", ids)
+
+
+def _what_happened(old: Entry | None, new: Entry | None) -> tuple[str, Effect, str]:
+    if old is None:
+        return "recorded", "tightens", "first answers recorded"
+    if new is None:
+        return "removed", "weakens", "the golden answers were removed"
+    before, after = (Counter((c.model, answer) for c in entry.captures for answer in c.answers) for entry in (old, new))
+    if before - after:
+        return "replaced", "weakens", "the golden answers were replaced"
+    if after - before:
+        return "widened", "weakens", "more answers now count as normal"
+    return "recaptured", "neutral", "the same answers were recorded again"

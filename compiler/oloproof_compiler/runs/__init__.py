@@ -1,0 +1,1 @@
+"""A run takes one system through one suite."""

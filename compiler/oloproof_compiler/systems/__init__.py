@@ -1,0 +1,1 @@
+"""A system is a callable, a service or a chat model."""

@@ -1,0 +1,1 @@
+"""This package reads users' files, and writes files safely. Every stage uses it."""

@@ -1,0 +1,95 @@
+"""Project files: naming them portably, digesting them, and replacing them whole."""
+
+import fcntl
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+
+from oloproof_schema.canonical import fingerprint
+
+
+def relative(path: Path, root: Path) -> str:
+    return Path(os.path.relpath(path, root)).as_posix()
+
+
+def digest_file(path: Path) -> str:
+    """A large file, such as a checkpoint, is read once for as long as it stays untouched."""
+    status = path.stat()
+    if status.st_size < 50_000_000:
+        return _digest_file.__wrapped__(path, ())
+    return _digest_file(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=1024)
+def _digest_file(path: Path, stamp: tuple[int, ...]) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_under(folder: Path) -> list[Path]:
+    """In a fixed order, through links, and without hidden files or Python's caches."""
+    found, entered = [], set()
+    for parent, subfolders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in entered:
+            subfolders.clear()
+            continue
+        entered.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name != "__pycache__")
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(filter(os.path.isfile, found))
+
+
+def digest_path(path: Path) -> str | None:
+    """The digest of a file or a folder, or None if it is not there."""
+    if os.path.isfile(path):
+        return digest_file(path)
+    if not os.path.isdir(path):
+        return None
+    return fingerprint("folder", {relative(file, path): digest_file(file) for file in files_under(path)})
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """After a crash, `path` holds its old content or all of the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}.{os.urandom(6).hex()}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    except BaseException:
+        temporary.unlink(missing_ok=True)
+        raise
+
+
+def write_named(path: Path, data: bytes) -> None:
+    """For a path that the user chose, which may be a link to keep, or a stream such as /dev/stdout."""
+    if str(path).startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file()):
+        with path.open("ab") as stream:
+            stream.write(data)
+    else:
+        write_whole(path.resolve(), data)
+
+
+@contextmanager
+def locked(folder: Path, mode: int = fcntl.LOCK_EX) -> Iterator[int]:
+    """Locks the folder itself, so there is no lock file to commit, and a killed process holds nothing."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, mode)
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes the renames in a folder last through a power cut."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

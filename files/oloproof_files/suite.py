@@ -1,0 +1,183 @@
+"""Turns rows into cases, as columns. The same cases give the same digest, however the file was saved."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import repeat
+from pathlib import Path
+from typing import Any
+
+from oloproof_files.media import MENTIONS_MEDIA, MediaFiles
+from oloproof_files.rows import read_rows
+from oloproof_files.source import DataFile, Rows
+from oloproof_schema.canonical import encode, encode_lines, fingerprint
+from oloproof_schema.errors import Diagnostic, InputError, Place, closest, suggest
+from oloproof_schema.runs.suite import DatasetSpec
+
+CASE_KEYS = ("id", "input", "expected", "metadata", "group_id")
+COLUMNS = ("id", "input", "expected", "metadata", "group", "files")
+_PARTS = ("input", "expected", "metadata")
+
+
+@dataclass
+class Cases:
+    """A chunk of a suite. Both mappings are keyed by COLUMNS."""
+
+    values: dict[str, list[Any]]
+    encoded: dict[str, bytes]
+    rows: Rows
+
+    def __len__(self) -> int:
+        return len(self.rows.values)
+
+
+class Suite:
+    """One pass over a suite. `digest` and `count` are complete when the pass ends."""
+
+    def __init__(self, dataset: DatasetSpec, root: Path) -> None:
+        self.dataset = dataset
+        types = {dataset.id or "id": "text", dataset.group_id or "group_id": "text", **dataset.types}
+        named = [*(dataset.input or ()), *dataset.expected, *dataset.metadata] if dataset.maps_columns else CASE_KEYS
+        self.file = DataFile(root / dataset.path, dataset.path, types, finite=True, columns=named)
+        self.media = MediaFiles.of(dataset, root)
+        self.count = 0
+        self._hashes = {column: hashlib.sha256() for column in COLUMNS}
+
+    @property
+    def digest(self) -> str:
+        return fingerprint("suite", {column: state.hexdigest() for column, state in self._hashes.items()})
+
+    def __iter__(self) -> Iterator[Cases]:
+        for rows in read_rows(self.file):
+            values = self._flat_rows(rows) if self.dataset.maps_columns else self._case_rows(rows)
+            if self.file.is_csv:
+                values["expected"] = list(map(_without_empty_cells, values["expected"]))
+            ids = read_names(self.file, rows, self.dataset.id or "id")
+            if not all(ids):
+                ids = [name or f"row-{position}" for position, name in enumerate(ids, self.count + 1)]
+            values |= {"id": ids, "group": read_names(self.file, rows, self.dataset.group_id or "group_id")}
+            encoded = {column: encode_lines(items) for column, items in values.items()}
+            values["files"] = self._files(rows, values["input"], encoded["input"])
+            encoded["files"] = encode_lines(values["files"])
+            for column, data in encoded.items():
+                self._hashes[column].update(data)
+            self.count += len(ids)
+            yield Cases(values, encoded, rows)
+        if not self.count:
+            raise self.file.refusal("the suite has no cases")
+
+    def _case_rows(self, rows: Rows) -> dict[str, list[Any]]:
+        keys = set[str]().union(*rows.values)
+        if not any(key.partition(".")[0] == "input" for key in keys) and not keys & {"inputs", "expected"}:
+            raise self.file.refusal(
+                "these rows are not cases, because they have no `input`",
+                f"name the columns' roles: `dataset: {{path: {self.dataset.path}, expected: [COLUMN]}}`",
+                rows.numbers[0],
+            )
+        if not keys.issubset(CASE_KEYS):
+            rows.values = [self._nest(row, number) for number, row in zip(rows.numbers, rows.values, strict=False)]
+        values = {part: _column(rows, part) for part in _PARTS}
+        if None in values["input"]:
+            for number, row in zip(rows.numbers, rows.values, strict=False):
+                if row.get("input") is None and row.keys() <= set(CASE_KEYS):
+                    self.file.report(number, "this case has no `input`")
+        return values
+
+    def _nest(self, row: dict[str, Any], number: int) -> dict[str, Any]:
+        """Reads `input.age` as a field of `input`, and reports keys that mean nothing."""
+        case: dict[str, Any] = {}
+        for key, value in row.items():
+            *parents, last = key.split(".")
+            if key not in CASE_KEYS and not (parents and parents[0] in _PARTS):
+                self.file.report(number, f"unknown key `{key}` in a case", suggest(key, CASE_KEYS))
+                case[key] = value
+                continue
+            target = case
+            for parent in parents:
+                target = target.setdefault(parent, {}) if isinstance(target, dict) else target
+            if not isinstance(target, dict) or last in target:
+                self.file.report(number, f"`{key}` overlaps another column", "keep the whole value or its fields")
+            else:
+                target[last] = value
+        return case
+
+    def _flat_rows(self, rows: Rows) -> dict[str, list[Any]]:
+        spec = self.dataset
+        named = [name for name in (spec.id, spec.group_id) if name] + spec.expected + spec.metadata
+        for name in [*named, *(spec.input or []), *spec.types]:
+            if not self.count and not any(name in row for row in rows.values):
+                hint = suggest(name, rows.values[0])
+                is_titled = self.file.is_csv and not closest(name, rows.values[0])
+                hint += "; the first row must be the header, with no title above it" if is_titled else ""
+                self.file.add(Diagnostic(f"there is no column `{name}`", Place(self.file.name), hint))
+        self.file.check()
+        other_roles = {spec.id or "id", spec.group_id or "group_id", *named}
+        inputs = _pick(rows, spec.input) if spec.input else list(map(dict.copy, rows.values))
+        for name in () if spec.input else other_roles:
+            for row in inputs:
+                row.pop(name, None)
+        if not all(inputs):
+            self.file.report(rows.numbers[inputs.index({})], "this row has no input column")
+        return {"input": inputs, "expected": _pick(rows, spec.expected), "metadata": _pick(rows, spec.metadata)}
+
+    def _files(self, rows: Rows, inputs: list[Any], encoded: bytes) -> list[Any]:
+        files: list[Any] = [None] * len(inputs)
+        if MENTIONS_MEDIA.search(encoded):
+            for index, value in enumerate(inputs):
+                try:
+                    files[index] = self.media.digests_in(value)
+                except InputError as error:
+                    self.file.report(rows.numbers[index], error.diagnostics[0].message, error.diagnostics[0].hint)
+        return files
+
+
+def _without_empty_cells(expected: Any) -> Any:
+    """An empty cell is an answer that no one gave, not an answer that is empty."""
+    if isinstance(expected, dict) and "" in expected.values():
+        return {name: _without_empty_cells(value) for name, value in expected.items()}
+    return None if expected == "" else expected
+
+
+def _column(rows: Rows, key: str) -> list[Any]:
+    return list(map(dict.get, rows.values, repeat(key)))
+
+
+def _pick(rows: Rows, names: list[str]) -> list[Any]:
+    if not names:
+        return [None] * len(rows.values)
+    return [{name: row[name] for name in names if name in row} for row in rows.values]
+
+
+def read_names(file: DataFile, rows: Rows, key: str) -> list[Any]:
+    """A column of ids as text, with None where a row has none."""
+    names = _column(rows, key)
+    types = set(map(type, names))
+    if types == {type(None)}:
+        return names
+    if types == {int}:
+        return list(map(str, names))
+    if types == {str} and all(stripped := list(map(str.strip, names))):
+        return stripped
+    for index, name in enumerate(names):
+        if isinstance(name, float) and name.is_integer():
+            name = int(name)
+        if type(name) not in (str, int, type(None)):
+            file.report(rows.numbers[index], f"`{key}` must be text or a whole number")
+        names[index] = None if name is None else str(name).strip() or None
+    return names
+
+
+def read_recorded(root: Path, name: str) -> dict[str, bytes]:
+    """Outputs that were made elsewhere. Each id's is JSON: the row's `output`, or else all its other columns."""
+    file = DataFile(root / name, name, {"id": "text"})
+    outputs: dict[str, bytes] = {}
+    for rows in read_rows(file):
+        for number, row, case_id in zip(rows.numbers, rows.values, read_names(file, rows, "id"), strict=False):
+            if case_id is None:
+                file.report(number, "this row has no `id`", "each row needs the id of its case")
+            elif case_id in outputs:
+                file.report(number, f"case `{case_id}` already has an output")
+            else:
+                del row["id"]
+                outputs[case_id] = encode(row.get("output", row))
+    return outputs

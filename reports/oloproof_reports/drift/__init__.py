@@ -1,0 +1,1 @@
+"""The drift check notices when a hosted model changes."""

@@ -1,0 +1,194 @@
+"""Drift checks: one check with its diffs, and each probe's timeline."""
+
+from collections.abc import Sequence
+
+from oloproof_reports import sentences
+from oloproof_reports.drift import sentences as drift_sentences
+from oloproof_reports.sentences import when
+from oloproof_reports.view import blocks as view
+from oloproof_reports.view import charts
+from oloproof_reports.view.content import content_note, may_show
+from oloproof_reports.view.pieces import clip, code, described, muted, prose, section
+from oloproof_reports.view.records import GRADE_TONES, path_of, record_table
+from oloproof_reports.view.tables import table, weight
+from oloproof_reports.view.word_diff import marked_sides
+from oloproof_schema.canonical import decode
+from oloproof_schema.drift.record import DRIFT_HEADLINES, OUTCOMES, DriftCheck, Outcome, ProbeResult, ProbeTexts
+from oloproof_schema.errors import counted
+from oloproof_schema.reasons import REASONS, exit_code_of, grade_of
+from oloproof_schema.record import Evidence, Stored
+from oloproof_schema.scoring.plan import Metric
+
+_TONES: dict[Outcome, view.Tone] = {outcome: GRADE_TONES[grade_of(exit_code_of([outcome]), ())] for outcome in OUTCOMES}
+_SIMILARITY = Metric(name="similarity", evaluator="", kind="mean")
+MOST_TIMELINES = 30
+_LONGEST_ANSWER = 4_000
+_ANSWERS_BYTES = 500_000
+
+
+def drift_badge(outcome: Outcome) -> view.Badge:
+    return view.Badge(_TONES[outcome], outcome.replace("_", " ").upper())
+
+
+def _similarity(value: float | None) -> str:
+    return "none" if value is None else f"{value:.2f}"
+
+
+def drift_subtitle(check: DriftCheck) -> list[view.Inline]:
+    return [*([clip(check.model)] if check.model else []), counted(len(check.probes), "probe"), when(check.created_at)]
+
+
+def drift_banner(stored: Stored[DriftCheck]) -> view.Banner:
+    check = stored.record
+    alike = [probe for probe in drift_sentences.most_moved(check) if probe.outcome == check.outcome != "stable"]
+    recap: list[view.Inline] = [
+        (view.Span("strong", clip(probe.id)), ": ", _finding(probe, check)) for probe in alike[:3]
+    ]
+    recap += [f"And {counted(len(alike) - 3, 'more probe')}."] if len(alike) > 3 else []
+    reasons = list(map(prose, drift_sentences.notes(check)))
+    steps = [] if check.outcome == "stable" else [prose(drift_sentences.ADVICE[check.outcome])]
+    tone, title, lead = _TONES[check.outcome], DRIFT_HEADLINES[check.outcome], REASONS[check.outcome]
+    return view.Banner(tone, title, lead, reasons, steps, check.outcome, check.exit_code, recap)
+
+
+def _problems(probe: ProbeResult) -> list[str]:
+    return list(dict.fromkeys([*probe.violations, *probe.errors]))[:5]
+
+
+def _finding(probe: ProbeResult, check: DriftCheck) -> view.Inline:
+    if problems := _problems(probe):
+        return prose("; ".join(problems).rstrip(".") + ".")
+    if probe.similarity is None:
+        return "nothing to compare with."
+    return f"similarity {_similarity(probe.similarity)}, against a floor of {check.similarity_floor:g}."
+
+
+def probe_blocks(check: DriftCheck) -> list[view.Block]:
+    rows: list[tuple[view.Inline, ...]] = [
+        (
+            code(probe.id),
+            drift_badge(probe.outcome),
+            "" if probe.similarity is None else _similarity(probe.similarity),
+            "" if probe.movement is None else f"{probe.movement + 0:.1f}",
+            view.Lines((*map(prose, _problems(probe)), *map(muted, drift_sentences.probe_labels(probe)))),
+        )
+        for probe in drift_sentences.most_moved(check)
+    ]
+    numbers = [view.Column("Similarity", "number"), view.Column("Movement", "number")]
+    key = (
+        f"{drift_sentences.p_value(check)} Similarity is by {check.similarity_method}, with a floor of "
+        f"{check.similarity_floor:g}. Movement is in standard deviations of the probe's own noise."
+    )
+    columns = [view.Column("Probe", "name"), view.Column("Outcome", "short"), *numbers, view.Column("Notes")]
+    return [*table("Probes", columns, rows), view.Paragraph(key, muted=True)]
+
+
+def check_blocks(evidence: Evidence, stored: Stored[DriftCheck], content: bool, newest: bool) -> list[view.Block]:
+    """An earlier check shows the answers only of probes that were not stable."""
+    check = stored.record
+    shown = may_show(evidence, check, content)
+    probes = [probe for probe in drift_sentences.most_moved(check) if newest or probe.outcome != "stable"]
+    answers = _answers(evidence, check, probes) if shown else content_note(content, shown, "Prompts, answers and diffs")
+    if shown and len(probes) < len(check.probes):
+        answers.append(view.Paragraph("The answers of stable probes are shown for the newest check only.", muted=True))
+    facts: list[tuple[str, view.Inline]] = [
+        ("Model", code(check.model) if check.model else "Not named"),
+        ("Baseline's model", code(check.baseline_model) if check.baseline_model else "Not named"),
+        ("Usage", sentences.usage(check.usage)),
+        ("Check", view.Span("digest", stored.id)),
+        ("Plan", view.Span("digest", check.plan_digest)),
+    ]
+    return [
+        drift_banner(stored),
+        *described(check.description),
+        *section("Probes", probe_blocks(check)),
+        *section("Answers", answers),
+        *section("Provenance", [view.Facts(facts)]),
+    ]
+
+
+def _answers(evidence: Evidence, check: DriftCheck, probes: Sequence[ProbeResult]) -> list[view.Block]:
+    texts = decode(evidence.read(check.texts))
+    blocks: list[view.Block] = []
+    used = 0
+    for done, probe in enumerate(probes):
+        if used > _ANSWERS_BYTES:
+            return [*blocks, view.Paragraph(f"These are the first {done:,} of {len(probes):,} probes.", muted=True)]
+        own = [
+            view.Heading(clip(probe.id), 3, drift_badge(probe.outcome)),
+            *described(probe.description),
+            *_probe_texts(ProbeTexts.model_validate(texts[probe.id])),
+        ]
+        blocks += own
+        used += sum(map(weight, own))
+    return blocks
+
+
+def _compared(labels: tuple[str, str], before: str, after: str) -> view.Pair:
+    sides = marked_sides(clip(before, _LONGEST_ANSWER), clip(after, _LONGEST_ANSWER))
+    return view.Pair("", [(label, [view.Quote(side)]) for label, side in zip(labels, sides, strict=True)])
+
+
+def _probe_texts(texts: ProbeTexts) -> list[view.Block]:
+    blocks: list[view.Block] = [view.Paragraph(view.Quote((muted("Prompt: "), clip(texts.prompt, 1000))))]
+    if texts.baseline_prompt not in (None, texts.prompt):
+        blocks = [
+            view.Pairs([_compared(("Baseline's prompt", "Prompt now"), texts.baseline_prompt or "", texts.prompt)])
+        ]
+    if texts.closest_pair:
+        blocks.append(view.Pairs([_compared(("Baseline", "Now"), *texts.closest_pair)]))
+    elif texts.fresh:
+        blocks.append(view.Pairs([view.Pair("", [("Now", [view.Quote(clip(texts.fresh[0], _LONGEST_ANSWER))])])]))
+    errors = [view.Quote(clip(error, 600)) for error in list(dict.fromkeys(texts.errors))[:3]]
+    return [*blocks, *([view.Bullets(errors)] if errors else [])]
+
+
+def check_table(checks: Sequence[Stored[DriftCheck]]) -> view.Table:
+    def cells(check: DriftCheck) -> tuple[view.Inline, ...]:
+        p_value = "" if check.p_value is None else f"{check.p_value:.2g}"
+        unstable = sum(probe.outcome != "stable" for probe in check.probes)
+        return clip(check.model or ""), f"{unstable:,} of {len(check.probes):,}", p_value
+
+    columns = [view.Column("Model", "name"), view.Column("Probes not stable", "number"), view.Column("p", "number")]
+    return record_table("Drift checks", columns, [(s, drift_badge(s.record.outcome), cells(s.record)) for s in checks])
+
+
+def timeline_blocks(history: Sequence[Stored[DriftCheck]], most: int = MOST_TIMELINES) -> list[view.Block]:
+    """One chart for each probe of the newest check, worst first."""
+    checks = [stored.record for stored in history[-charts.MOST_POINTS :]]
+    by_id = [{probe.id: probe for probe in check.probes} for check in checks]
+    probes = drift_sentences.most_moved(checks[-1])
+    drawn = [
+        _timeline(
+            [(check, results[probe.id]) for check, results in zip(checks, by_id, strict=True) if probe.id in results]
+        )
+        for probe in probes[:most]
+    ]
+    key = [("threshold", "similarity floor"), ("good", "stable"), ("review", "changed"), ("bad", "drifted or broken")]
+    key += [("gap", "outage, which is not drift")] * any(p.tone == "gap" for chart in drawn for p in chart.points)
+    limits = [f"the last {len(checks)} of {len(history):,} checks"] * (len(checks) < len(history))
+    limits += [f"the worst {most} of {len(probes):,} probes"] * (len(probes) > most)
+    lead = ("Each probe's similarity to its baseline, up to ", view.Link("the newest check", path_of(history[-1])), ".")
+    rest = [view.Paragraph(f"These are {' and '.join(limits)}.", muted=True)] if limits else []
+    return [view.Paragraph(lead), view.Charts(drawn, key), *rest]
+
+
+def _timeline(series: Sequence[tuple[DriftCheck, ProbeResult]]) -> view.Chart:
+    readings = []
+    for (check, probe), label in zip(
+        series, charts.time_labels([check.created_at for check, _ in series]), strict=True
+    ):
+        outage = probe.outcome == "unreachable"
+        readings.append(
+            charts.Reading(
+                label,
+                f"{when(check.created_at)}: {probe.outcome.replace('_', ' ')}, {_similarity(probe.similarity)}",
+                None if outage else probe.similarity,
+                threshold=check.similarity_floor,
+                tone=_TONES[probe.outcome],
+                outage=outage,
+            )
+        )
+    last = series[-1][1]
+    value = "" if readings[-1].value is None else _similarity(last.similarity)
+    return charts.chart(clip(last.id), value, last.outcome.replace("_", " "), readings, _SIMILARITY, whole_range=True)

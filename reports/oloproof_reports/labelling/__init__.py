@@ -1,1 +1,0 @@
-"""What labellers work in: an offline page, or a spreadsheet."""

@@ -1,0 +1,51 @@
+"""A recorded leakage check."""
+
+from collections.abc import Sequence
+
+from oloproof_reports import sentences
+from oloproof_reports.leakage.summary import check_banner, training_table, uncompared_notes
+from oloproof_reports.view.blocks import Badge, Block, Column, Facts, Filter, Inline, Listing, Row, Span, Table
+from oloproof_reports.view.pieces import clip, code, section, short, some_ids
+from oloproof_reports.view.records import leakage_badge, path_of, record_table
+from oloproof_reports.view.tables import Room, listings
+from oloproof_schema.errors import counted
+from oloproof_schema.leakage.record import LeakageCheck
+from oloproof_schema.record import Stored
+
+_MATCHES = {"exact": Badge("bad", "Exact copy"), "near": Badge("bad", "Near duplicate")}
+
+
+def check_blocks(stored: Stored[LeakageCheck]) -> list[Block]:
+    check, options = stored.record, stored.record.options
+    facts: list[tuple[str, Inline]] = [
+        ("Fields", some_ids(options.fields[:50], len(options.fields)) if options.fields else "Every input field"),
+        ("Numbers", "Exact" if options.round is None else f"Rounded to {counted(options.round, 'decimal')}"),
+        ("Suite", Span("digest", check.suite)),
+    ]
+    return [
+        check_banner(check),
+        *section("Training files", training_table(check)),
+        *section("What was compared", [Facts(facts), *uncompared_notes(check)]),
+    ]
+
+
+def leaked_cases(stored: Stored[LeakageCheck], room: Room) -> list[Listing]:
+    groups = [
+        (match, file.path, file.leaked if match == "exact" else file.near)
+        for match in _MATCHES
+        for file in stored.record.files
+    ]
+    rows: list[Row] = []
+    for match, path, ids in groups:
+        rows += [Row((clip(case), _MATCHES[match], code(path)), match) for case in ids[: room.rows - len(rows)]]
+    whole = Table("Leaked cases", [Column("Case", "name"), Column("Match", "short"), Column("Training file")], rows)
+    filters = [Filter("Match", [(match, badge.word) for match, badge in _MATCHES.items()])]
+    return listings(path_of(stored), whole, sum(len(ids) for *_, ids in groups), room, filters) if rows else []
+
+
+def leakage_table(checks: Sequence[Stored[LeakageCheck]]) -> Table:
+    entries = [
+        (s, leakage_badge(s.record.status), (code(short(s.record.suite)), clip(sentences.leakage(s.record.status))))
+        for s in checks
+    ]
+    return record_table("Leakage checks", [Column("Suite", "short"), Column("Finding")], entries)

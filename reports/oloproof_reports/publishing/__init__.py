@@ -1,1 +1,0 @@
-"""The whole store as a site, and the folder that holds it."""

@@ -1,0 +1,1 @@
+"""The recipe check judges a way of training across its seeds."""

@@ -1,0 +1,136 @@
+"""A verdict: its banner, its rules and its metrics."""
+
+from collections.abc import Container, Mapping, Sequence
+
+from oloproof_reports import sentences
+from oloproof_reports.view import charts
+from oloproof_reports.view.blocks import Banner, Block, Column, Inline, Paragraph, Rule, Rules, Span, Test
+from oloproof_reports.view.pieces import clip, code, interval_name, metric_named, muted, prose
+from oloproof_reports.view.records import state_badge, verdict_badge
+from oloproof_reports.view.tables import table
+from oloproof_schema.errors import counted
+from oloproof_schema.release.verdict import Decision, Measurement, Verdict
+from oloproof_schema.scoring.plan import Metric
+
+_WHAT_IF = "This is a what-if, under another policy than the run's. It is not kept, and `status` does not count it."
+_SEVERITY = ("FAIL", "MANUAL_REVIEW", "INSUFFICIENT_EVIDENCE", "PASS")
+_MOST_REASONS = 4
+_MOST_RULES = 100
+COUNT_COLUMNS = [Column("Observed", "number"), Column("Missing", "number"), Column("Excluded", "number")]
+
+
+def worst_first(decisions: Sequence[Decision]) -> list[Decision]:
+    return sorted(decisions, key=lambda decision: _SEVERITY.index(decision.state))
+
+
+def verdict_banner(
+    verdict: Verdict, metrics: Sequence[Metric], on_failure: Inline, titles: Mapping[str, str]
+) -> Banner:
+    """`on_failure` is the next step when a rule failed, or has missing cases."""
+    voids = verdict.voids
+    unpassed = [] if voids else [decision for decision in worst_first(verdict.decisions) if decision.state != "PASS"]
+    recap: list[Inline] = [
+        (Span("strong", decision.rule_id), ": ", _why(decision, metrics, verdict.confidence_level))
+        for decision in unpassed[:_MOST_REASONS]
+    ]
+    if len(unpassed) > _MOST_REASONS:
+        recap.append(f"And {counted(len(unpassed) - _MOST_REASONS, 'more rule')}.")
+    leaked = ["leakage_found"] if verdict.leakage.status == "leaked" else []
+    reasons: list[Inline] = [clip(sentences.leakage(verdict.leakage), 500)] if leaked else []
+    steps = [on_failure] if any(d.state == "FAIL" or d.cases.missing for d in unpassed) else []
+    if advice := sentences.next_steps(voids or leaked):
+        steps.append(prose(advice))
+    steps += [
+        (Span("strong", decision.rule_id), ": ", prose(advice))
+        for decision in unpassed[:_MOST_REASONS]
+        if (advice := sentences.what_would_settle(decision))
+    ]
+    return Banner(
+        verdict_badge(verdict).tone,
+        "What-if: " * verdict.what_if + titles[verdict.release_action],
+        prose(sentences.headline(verdict)),
+        [*reasons, *map(prose, verdict.details[:10]), *[_WHAT_IF] * verdict.what_if],
+        steps,
+        verdict.release_action,
+        verdict.exit_code,
+        recap,
+    )
+
+
+def _why(decision: Decision, metrics: Sequence[Metric], confidence: float) -> Inline:
+    """The numbers, unless something else kept the rule from deciding."""
+    if decision.state == "FAIL" or decision.reasons == ["interval_overlaps_threshold"]:
+        return clip(sentences.finding(decision, metric_named(decision.metric, metrics), confidence), 500)
+    return prose(sentences.why(decision.reasons))
+
+
+def rule_blocks(verdict: Verdict, metrics: Sequence[Metric]) -> list[Block]:
+    # What voids every rule is said once, in the banner.
+    explained = not verdict.voids
+    return rules(verdict.decisions, metrics, verdict.confidence_level, explained)
+
+
+def rules(decisions: Sequence[Decision], metrics: Sequence[Metric], confidence: float, explained: bool) -> list[Block]:
+    shown = [
+        _rule(decision, metric_named(decision.metric, metrics), confidence, explained, advised=at < _MOST_REASONS)
+        for at, decision in enumerate(worst_first(decisions)[:_MOST_RULES])
+    ]
+    blocks: list[Block] = [Rules(shown, interval_name(confidence))] if shown else []
+    if len(shown) < len(decisions):
+        blocks.append(Paragraph(f"These are the worst {len(shown)} of {len(decisions):,} rules.", muted=True))
+    return blocks
+
+
+def _rule(decision: Decision, metric: Metric, confidence: float, explained: bool, advised: bool) -> Rule:
+    """`advised` says that the banner already has its next step."""
+    difference = sentences.is_comparison(decision)
+    result = sentences.number(decision.estimate, metric, difference), sentences.interval(decision, metric, difference)
+    if decision.max_failures is not None:
+        result = counted(decision.failures or 0, "failure"), ""
+    notes = [sentences.why(decision.reasons), None if advised else sentences.what_would_settle(decision)]
+    return Rule(
+        name=decision.rule_id,
+        badge=state_badge(decision.state),
+        description=decision.description and clip(decision.description, 600),
+        finding=clip(sentences.finding(decision, metric, confidence), 500),
+        tally=sentences.tally(decision, metric),
+        notes=[prose(note) for note in notes if note] if explained and decision.state != "PASS" else [],
+        gauge=charts.gauge(decision, metric),
+        columns=(clip(sentences.subject(decision)), *result, sentences.requirement(decision, metric)),
+    )
+
+
+def estimate_columns(confidence: float) -> list[Column]:
+    return [Column("Estimate", "number"), Column(interval_name(confidence), "number")]
+
+
+def estimate_cells(measured: Measurement, metric: Metric) -> tuple[Inline, Inline]:
+    return Span("strong", sentences.number(measured.estimate, metric)), sentences.interval(measured, metric)
+
+
+def count_cells(measured: Measurement) -> tuple[Inline, ...]:
+    cases = measured.cases
+    return tuple(f"{count:,}" if count else muted("0") for count in (cases.observed, cases.missing, cases.excluded))
+
+
+def metric_table(verdict: Verdict, metrics: Sequence[Metric], without: Container[str] = ()) -> list[Block]:
+    rows = []
+    for measured in (measured for measured in verdict.metrics if measured.metric not in without):
+        metric = metric_named(measured.metric, metrics)
+        about = metric.evaluator.replace("_", " ").removeprefix("metamorphic ") + (
+            ", lower is better" if metric.lower_is_better else ""
+        )
+        rows.append(((code(metric.name), " ", muted(about)), *estimate_cells(measured, metric), *count_cells(measured)))
+    return table(
+        "Metrics", [Column("Metric", "name"), *estimate_columns(verdict.confidence_level), *COUNT_COLUMNS], rows
+    )
+
+
+def rule_tests(decisions: Sequence[Decision], metrics: Sequence[Metric], confidence: float) -> list[Test]:
+    tests = []
+    for decision in decisions:
+        metric, passed = metric_named(decision.metric, metrics), decision.state == "PASS"
+        advice = [] if passed else [sentences.why(decision.reasons), sentences.what_would_settle(decision)]
+        lines = [sentences.finding(decision, metric, confidence), sentences.tally(decision, metric), *advice]
+        tests.append(Test(decision.rule_id, decision.state, "passed" if passed else "unpassed", lines))
+    return tests

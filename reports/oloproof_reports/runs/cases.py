@@ -1,0 +1,38 @@
+"""Single cases of a run, put back together from its columns."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain
+from typing import Any
+
+from oloproof_schema.canonical import decode_lines
+from oloproof_schema.record import Evidence
+from oloproof_schema.runs.record import Run
+from oloproof_schema.scoring.plan import Metric
+from oloproof_schema.table import MISSING, Score, Table, score_column
+
+
+def went_wrong(score: Score, metric: Metric) -> bool:
+    """Failed or missing."""
+    return score.startswith(MISSING) if isinstance(score, str) else metric.failed(score)
+
+
+def wrong_rows(evidence: Evidence, run: Run) -> list[int]:
+    rows: set[int] = set()
+    for metric in run.metrics:
+        scores = list(chain.from_iterable(evidence.chunks(run.table, score_column(metric.name))))
+        wrong = {score for score in set(scores) if went_wrong(score, metric)}
+        rows.update(row for row, score in enumerate(scores) if score in wrong)
+    return sorted(rows)
+
+
+def read_rows(
+    evidence: Evidence, table: Table, rows: Iterable[int], columns: Sequence[str]
+) -> Iterator[dict[str, Any]]:
+    """Some columns of some rows, which count from the table's start, in the table's order. Each has its `row`."""
+    wanted = sorted(rows)
+    for chunk, (start, size) in enumerate(zip(accumulate(table.sizes, initial=0), table.sizes, strict=False)):
+        if here := wanted[bisect_left(wanted, start) : bisect_left(wanted, start + size)]:
+            lines = (evidence.read(table.columns[name][chunk]).splitlines() for name in columns)
+            values = [decode_lines(b"\n".join([column[row - start] for row in here])) for column in lines]
+            yield from (dict(zip(("row", *columns), cells, strict=True)) for cells in zip(here, *values, strict=True))

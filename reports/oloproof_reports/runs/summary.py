@@ -1,0 +1,104 @@
+"""This module describes the verdict on one run, as `run` and `gate` give it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from oloproof_reports import sentences
+from oloproof_reports.labels.trust import trust_blocks
+from oloproof_reports.leakage.summary import leakage_blocks
+from oloproof_reports.release.verdict import (
+    estimate_cells,
+    estimate_columns,
+    metric_table,
+    rule_blocks,
+    rule_tests,
+    verdict_banner,
+)
+from oloproof_reports.view.blocks import Banner, Block, Bullets, Column, Inline, Link, Summary
+from oloproof_reports.view.pieces import code, folded, metric_named, prose, short, some_ids
+from oloproof_reports.view.records import path_of, stamp_of
+from oloproof_reports.view.tables import table
+from oloproof_schema.errors import counted
+from oloproof_schema.record import Stored
+from oloproof_schema.release.verdict import Measurement, Verdict
+from oloproof_schema.runs.record import Result, Run
+from oloproof_schema.scoring.plan import Metric
+
+_TITLES = {"ALLOW": "Release allowed", "WARN": "Release allowed, with warnings", "BLOCK": "Release blocked"}
+_MOST_SLICES = 5
+
+
+def run_summary(result: Result) -> Summary:
+    run, verdict = result.run.record, result.verdict
+    reused = sum(usage.reused for usage in run.usage.values())
+    paid = [f"{step}: {sentences.usage(usage)}" for step, usage in run.usage.items() if usage.prompt_tokens]
+    ruled = {decision.metric for decision in verdict.decisions if not decision.scope}
+    return Summary(
+        f"Run {short(result.run_id)} of {run.system.label}",
+        [
+            f"{counted(run.table.cases, 'case')} in {run.seconds:.1f} s",
+            *([f"{counted(reused, 'answer')} reused"] if reused else []),
+        ],
+        run_banner(result.run, verdict),
+        [
+            *rule_blocks(verdict, run.metrics),
+            *folded("Other metrics", metric_table(verdict, run.metrics, without=ruled)),
+            *folded("Weakest slices", _weakest_slices(verdict, run.metrics)),
+            *folded("Transforms and judges", trust_blocks(verdict.standings)),
+            *folded("Errors and missing cases", error_blocks(run, verdict)),
+            *folded("Usage", [Bullets(paid)] if paid else []),
+            *(leakage_blocks(verdict.leakage, linked=False) if verdict.leakage.status == "clean" else []),
+        ],
+        suite=run.project,
+        tests=rule_tests(verdict.decisions, run.metrics, verdict.confidence_level),
+        record=stamp_of(result.run),
+        seconds=run.seconds,
+    )
+
+
+def run_banner(stored: Stored[Run], verdict: Verdict) -> Banner:
+    cases = Link("the failing cases", path_of(stored, "cases"))
+    advice = ("Read ", cases, " with ", code(f"oloproof inspect {short(stored.id)} --failures"), ".")
+    return verdict_banner(verdict, stored.record.metrics, advice, _TITLES)
+
+
+def _weakest_slices(verdict: Verdict, metrics: Sequence[Metric]) -> list[Block]:
+    def distance_from_worst(measured: Measurement) -> float:
+        metric = metric_named(measured.metric, metrics)
+        return abs((measured.estimate or 0) - metric.worst) / (metric.high - metric.low)
+
+    weakest = sorted((m for m in verdict.slices if m.estimate is not None), key=distance_from_worst)[:_MOST_SLICES]
+    rows = [
+        (
+            code(m.metric),
+            code(m.scope or ""),
+            *estimate_cells(m, metric_named(m.metric, metrics)),
+            f"{m.cases.observed:,}",
+        )
+        for m in weakest
+    ]
+    columns = [
+        Column("Metric", "name"),
+        Column("Slice", "name"),
+        *estimate_columns(verdict.confidence_level),
+        Column("Observed", "number"),
+    ]
+    return table("Weakest slices", columns, rows)
+
+
+def error_blocks(run: Run, verdict: Verdict) -> list[Block]:
+    """Failed calls by cause, then the cases that are missing though their call worked."""
+    errors = run.errors
+    rows: list[tuple[Inline, ...]] = [
+        (prose(sentences.cause(g.kind)), code(g.type), f"{g.count:,}", some_ids(g.examples, g.count)) for g in errors
+    ]
+    columns = [Column("Cause"), Column("Type", "name"), Column("Calls", "number"), Column("Cases")]
+    kinds = {group.kind for group in errors}
+    unscored = Counter(
+        {(m.metric, cause): n for m in verdict.metrics for cause, n in m.missing_causes.items() if cause not in kinds}
+    )
+    others = [(prose(sentences.cause(cause)), code(name), f"{n:,}") for (name, cause), n in unscored.most_common()]
+    return [
+        *table("Failed calls", columns, rows),
+        *table("Unscored cases", [Column("Cause"), Column("Metric", "name"), Column("Cases", "number")], others),
+    ]

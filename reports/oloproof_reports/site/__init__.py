@@ -1,0 +1,1 @@
+"""The site is the whole store as pages, in a folder."""

@@ -1,0 +1,54 @@
+"""Reports that are one file, which opens offline."""
+
+from oloproof_reports.metamorphic.page import robustness_blocks
+from oloproof_reports.recipes import page as seeds
+from oloproof_reports.runs.case_list import case_blocks
+from oloproof_reports.runs.page import run_blocks, run_subtitle, run_title
+from oloproof_reports.runs.provenance import provenance_blocks
+from oloproof_reports.view.blocks import Block, Heading, Page
+from oloproof_reports.view.pieces import clip, section
+from oloproof_reports.view.tables import SINGLE_FILE, Room
+from oloproof_schema.comparison.record import SinceBefore
+from oloproof_schema.recipes.record import Recipe
+from oloproof_schema.record import Evidence, Stored
+from oloproof_schema.runs.plan import read_plan
+from oloproof_schema.standing.result import RunEntry
+
+_WHOLE_GRID = Room(rows=100_000, page_rows=100_000, page_bytes=10**9)
+
+
+def recipe_page(evidence: Evidence, stored: Stored[Recipe]) -> str:
+    """HTML, with every case under every checkpoint."""
+    recipe = stored.record
+    blocks = [*seeds.recipe_blocks(stored), *seeds.case_grid(evidence, stored, _WHOLE_GRID)]
+    page = Page("index", seeds.recipe_title(recipe), seeds.recipe_subtitle(recipe), blocks)
+    return page_html(page, evidence, recipe.recipe)
+
+
+def page_html(page: Page, evidence: Evidence, site: str) -> str:
+    from oloproof_reports.render.html import HtmlWriter
+
+    return HtmlWriter(evidence.read).single_file(page, clip(site))
+
+
+def page_markdown(page: Page) -> str:
+    from oloproof_reports.render.markdown import MarkdownWriter
+
+    return MarkdownWriter().page(page)
+
+
+def whole_run_page(evidence: Evidence, entry: RunEntry, since: SinceBefore | None, content: bool) -> Page:
+    plan = read_plan(evidence, entry.run.plan)
+    lead, listings = case_blocks(evidence, entry, SINGLE_FILE, content)
+    blocks = [
+        *run_blocks(entry, since),
+        *section("Robustness", _beneath(robustness_blocks(evidence, entry, plan, content, most_pairs=6))),
+        *section("Provenance", _beneath(provenance_blocks(entry, plan, linked=False))),
+        *section("Cases", [*lead, *listings]),
+    ]
+    return Page("index", run_title(entry), run_subtitle(entry), blocks)
+
+
+def _beneath(blocks: list[Block]) -> list[Block]:
+    """A page of the site as a section of the file."""
+    return [Heading(block.text, 3, block.badge) if isinstance(block, Heading) else block for block in blocks]

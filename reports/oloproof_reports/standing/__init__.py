@@ -1,0 +1,1 @@
+"""The standing says whether a project may ship, from all the evidence in a store."""

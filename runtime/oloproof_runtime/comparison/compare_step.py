@@ -1,0 +1,65 @@
+"""The compare step decides the rules that set one stored run against another. It makes no calls."""
+
+from collections.abc import Callable
+
+from oloproof_runtime.comparison.pairing import Pairing, moved_rows, pair_rows, shared_metrics
+from oloproof_runtime.engine.context import Context, Needs
+from oloproof_runtime.labels.trust import least_trust
+from oloproof_runtime.leakage.status import status_now
+from oloproof_runtime.release.rules import decide_rule
+from oloproof_runtime.release.verdict import Voids, conclude
+from oloproof_runtime.runs.stored import StoredRun
+from oloproof_schema.canonical import digest_bytes, encode
+from oloproof_schema.comparison.plan import CompareStep
+from oloproof_schema.comparison.record import Changes, Comparison, ComparisonResult
+from oloproof_schema.errors import InputError, counted, listed
+from oloproof_schema.record import Owner, Stored
+from oloproof_schema.release.verdict import Decision, Measurement, Verdict
+from oloproof_stats.estimators import estimator_for
+
+
+def run(step: CompareStep, context: Context, needs: Needs) -> ComparisonResult:
+    (candidate, baseline), policy = needs.all(StoredRun).values(), step.policy
+    if candidate.id == baseline.id:
+        raise InputError("the candidate and the baseline are the same run", "for example: `compare latest latest~1`")
+    metrics = {metric.name: metric for metric in shared_metrics(candidate, baseline)}
+    unlike = sorted({rule.metric for rule in policy.comparison_rules} - metrics.keys())
+    if unlike or not metrics:
+        names = listed(unlike) or "any metric"
+        raise InputError(f"the two runs did not score {names} in the same way", "run the baseline again")
+    pairing = Pairing(candidate, baseline, pair_rows(candidate, baseline))
+    groups, ids = pairing.groups(), context.store.column(candidate.table, "id")
+    measurements, changes, case_ids, decisions = [], [], {}, {}
+    for name, metric in metrics.items():
+        pairs, estimator = pairing.pairs(name, groups), estimator_for(metric, policy.confidence_level)
+        measurements.append(estimator.difference(pairs))
+        moved, (new, old) = moved_rows(metric, pairs), estimator.sides(pairs)
+        case_ids[name] = {move: [ids[row] for row in rows] for move, rows in moved.items()}
+        changes.append(Changes(metric=metric, candidate=new, baseline=old, **{m: len(moved[m]) for m in moved}))
+        for rule in (rule for rule in policy.comparison_rules if rule.metric == name):
+            scoped = pairs.rows(pairing.scope_rows(rule.scope)) if rule.scope else pairs
+            decisions[rule.id] = decide_rule(rule, metric, scoped, policy, candidate.plan.decide.min_slice_support)
+    verdict = _verdict(step, context, pairing, [decisions[rule.id] for rule in policy.comparison_rules], measurements)
+
+    def record(put: Callable[[bytes], str]) -> Comparison:
+        sides = {"candidate": candidate.id, "baseline": baseline.id, **Owner.of(candidate.run)._asdict()}
+        moved = put(encode(case_ids))
+        return Comparison(**sides, changes=changes, case_ids=moved, verdict=verdict, policy_file=step.policy_file)
+
+    return ComparisonResult(Stored("", record(digest_bytes)) if step.what_if else context.try_adding(record), case_ids)
+
+
+def _verdict(
+    step: CompareStep, context: Context, pairing: Pairing, decisions: list[Decision], metrics: list[Measurement]
+) -> Verdict:
+    candidate, policy, suite = pairing.candidate, step.policy, pairing.candidate.plan.suite.digest
+    voids: Voids = {} if decisions else {"no_comparison_rule": []}
+    if step.suite not in (None, suite):
+        voids["stale_evidence"] = ["The suite changed after the candidate's run."]
+    owner, required = Owner.of(candidate.run), policy.leakage == "required"
+    leakage = status_now(context.store, owner, suite, context.root, required, candidate.plan.leakage)
+    unpaired = sum(None in pair for pair in pairing.rows or ())
+    details = [f"The suites differ: {counted(unpaired, 'case')} in only one of the runs count as missing."]
+    trust = least_trust([pairing.baseline, candidate], [each.metric for each in metrics], policy, context.root)
+    verdict = conclude(decisions, policy, voids, leakage, trust, details if unpaired else [], metrics=metrics)
+    return verdict.model_copy(update={"what_if": step.what_if})

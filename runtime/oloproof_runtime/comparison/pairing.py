@@ -1,0 +1,88 @@
+"""A pairing matches the cases of two runs, and says which of them moved."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from oloproof_runtime.runs.stored import StoredRun
+from oloproof_schema.errors import InputError
+from oloproof_schema.fields import split_scope
+from oloproof_schema.scoring.plan import Metric
+from oloproof_schema.table import MISSING
+from oloproof_stats.samples import Pairs, Sample
+
+_UNPAIRED = MISSING + "unpaired"
+
+
+@dataclass
+class Pairing:
+    """Each pair's row in either run. The candidate's cases come first, in their order."""
+
+    candidate: StoredRun
+    baseline: StoredRun
+    rows: list[tuple[int | None, int | None]] | None
+    """None when both have the same suite."""
+
+    def both(self, new: list[Any], old: list[Any], absent: Any) -> tuple[list[Any], list[Any]]:
+        if self.rows is None:
+            return new, old
+        return (
+            [absent if row is None else new[row] for row, _ in self.rows],
+            [absent if row is None else old[row] for _, row in self.rows],
+        )
+
+    def pairs(self, metric: str, groups: list[Hashable] | None = None) -> Pairs:
+        new, old = self.both(self.candidate.scores(metric), self.baseline.scores(metric), _UNPAIRED)
+        return Pairs(Sample(new, groups), Sample(old, groups))
+
+    def groups(self) -> list[Hashable] | None:
+        if not (self.candidate.plan.suite.groups or self.baseline.plan.suite.groups):
+            return None
+        new, old = (side.groups() for side in (self.candidate, self.baseline))
+        new, old = self.both(new, old, None)
+        return [
+            a if isinstance(a, str) else b if isinstance(b, str) else row
+            for row, (a, b) in enumerate(zip(new, old, strict=True))
+        ]
+
+    def scope_rows(self, scope: str) -> list[int]:
+        path, value = split_scope(scope)
+        new, old = (set(s.slice_rows(path).get(value, ())) for s in (self.candidate, self.baseline))
+        return sorted(new) if self.rows is None else [n for n, (a, b) in enumerate(self.rows) if a in new or b in old]
+
+
+def pair_rows(candidate: StoredRun, baseline: StoredRun) -> list[tuple[int | None, int | None]] | None:
+    """Across two suites, a pair is one input with one expected value, whatever its id."""
+    if candidate.run.fingerprints.suite == baseline.run.fingerprints.suite:
+        return None
+
+    def keys(side: StoredRun) -> list[int]:
+        columns = zip(*(side.run.table.columns[name] for name in ("input", "expected", "files")), strict=True)
+        return [
+            hash(case)
+            for chunk in columns
+            for case in zip(*(side.store.read(d).splitlines() for d in chunk), strict=True)
+        ]
+
+    waiting: dict[int, list[int]] = {}
+    for row, key in reversed(list(enumerate(keys(baseline)))):
+        waiting.setdefault(key, []).append(row)
+    rows: list[tuple[int | None, int | None]] = [
+        (row, waiting[key].pop() if waiting.get(key) else None) for row, key in enumerate(keys(candidate))
+    ]
+    if all(old is None for _, old in rows):
+        raise InputError("the two runs have no case in common", "run both systems on one suite")
+    return rows + [(None, row) for left in waiting.values() for row in left]
+
+
+def shared_metrics(candidate: StoredRun, baseline: StoredRun) -> list[Metric]:
+    """Those that both scored in one way."""
+    return [m for m in candidate.run.metrics if not baseline.identity.evaluator_change(candidate.identity, m.name)]
+
+
+def moved_rows(metric: Metric, pairs: Pairs) -> dict[str, list[int]]:
+    moved: dict[str, list[int]] = {"fixed": [], "broken": []}
+    for row, (new, old) in enumerate(zip(pairs.candidate.scores, pairs.baseline.scores, strict=True)):
+        if new != old and not isinstance(new, str) and not isinstance(old, str):
+            moved["fixed" if (new > old) != metric.lower_is_better else "broken"].append(row)
+    return moved

@@ -1,1 +1,0 @@
-"""From scores to intervals, decisions and a verdict."""

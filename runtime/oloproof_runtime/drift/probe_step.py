@@ -1,0 +1,21 @@
+"""Gets fresh answers to the probes. Nothing stored ever stands in for a call."""
+
+from oloproof_runtime.drift.check import Check
+from oloproof_runtime.drift.recording import load_baseline
+from oloproof_runtime.drift.sampling import ask, probe_job
+from oloproof_runtime.engine.context import Context, Needs, refuse_changed
+from oloproof_schema.drift.plan import DriftPlan, ProbeStep
+
+
+def prepare(step: ProbeStep, context: Context) -> None:
+    if step.samples:
+        context.caller(probe_job(context))
+
+
+def run(step: ProbeStep, context: Context, needs: Needs) -> Check:
+    """Another command may have written the baseline since the plan was made. What it added has no test in this plan."""
+    name = context.plan_as(DriftPlan).spec.baseline
+    entries = load_baseline(context.root / name).entries()
+    if any(probe not in entries or len(entries[probe].answers) < fewest for probe, fewest in step.baseline.items()):
+        refuse_changed([name])
+    return Check({probe: entries[probe] for probe in step.baseline}, *ask(context, step.id, step.samples))

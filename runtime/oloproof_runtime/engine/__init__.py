@@ -1,0 +1,1 @@
+"""The engine executes plans, keeps the store and runs workers. It knows no check."""

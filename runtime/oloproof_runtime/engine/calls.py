@@ -1,0 +1,108 @@
+"""Calls a Job on every row of some chunks, and gathers the replies back into whole chunks."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from oloproof_runtime.engine.context import Context
+from oloproof_runtime.engine.journal import Resumption
+from oloproof_runtime.engine.workers.messages import Batch, FileStamps, Job
+from oloproof_runtime.engine.workers.stamps import merge_stamps
+from oloproof_schema.canonical import encode, join_lines
+from oloproof_schema.runs.record import Usage
+
+
+@dataclass
+class Questions:
+    """One chunk to call on."""
+
+    lines: list[bytes]
+    known: dict[int, bytes] = field(default_factory=dict)
+    """Answers in hand, by row. Those rows are not called."""
+    reused: int = 0
+    """How many of `known` an earlier run paid for."""
+
+
+@dataclass
+class Answers:
+    chunk: int
+    outputs: list[bytes]
+    """Encoded, with null where the call failed."""
+    errors: dict[int, dict[str, str]]
+    waiting: int = 0
+
+    def error_lines(self) -> bytes:
+        lines = [b"null"] * len(self.outputs)
+        for row, error in self.errors.items():
+            lines[row] = encode(error)
+        return join_lines(lines)
+
+
+@dataclass
+class StepCalls:
+    """The calls of one step. Progress, usage and `--resume` are taken care of."""
+
+    context: Context
+    step: str
+    job: Job
+    resumption: Resumption | None = None
+    usage: Usage = field(default_factory=Usage)
+
+    @property
+    def stamps(self) -> FileStamps:
+        """Of the files that the job touched, in this attempt or an interrupted one."""
+        stamps = dict(self.resumption.files[self.step]) if self.resumption else {}
+        merge_stamps(stamps, self.context.caller(self.job).files)
+        return stamps
+
+    def answers(self, chunks: Iterable[Questions], sizes: list[int]) -> Iterator[Answers]:
+        """Yields each chunk when it is whole, in any order."""
+        step, total, resumption = self.step, sum(sizes), self.resumption
+        caller, progress = self.context.caller(self.job), self.context.options.progress
+        open_chunks: dict[int, Answers] = {}
+        whole: deque[Answers] = deque()
+        counts: Counter[str] = Counter()
+        seconds = 0.0
+
+        def key(chunk: int) -> str:
+            # The same suite, saved another way, may be cut into other chunks.
+            return f"{step}:{sum(sizes[:chunk])}"
+
+        def batches() -> Iterator[Batch]:
+            for chunk, questions in enumerate(chunks):
+                size = len(questions.lines)
+                resumed = resumption.answered(key(chunk)) if resumption else {}
+                known = {row: line for row, line in resumed.items() if row < size} | questions.known
+                counts.update(skipped=len(known), reused=questions.reused + len(known) - len(questions.known))
+                answers = Answers(chunk, [b"null"] * size, {}, size - len(known))
+                for row, line in known.items():
+                    answers.outputs[row] = line
+                if not answers.waiting:
+                    whole.append(answers)
+                    continue
+                open_chunks[chunk] = answers
+                rows = [row for row in range(size) if row not in known] if known else list(range(size))
+                yield Batch(chunk, rows, [questions.lines[row] for row in rows] if known else list(questions.lines))
+
+        progress(step, 0, total)
+        for reply in caller.call(batches(), total):
+            answers, count = open_chunks[reply.chunk], len(reply.rows)
+            if resumption:
+                resumption.keep(step, key(reply.chunk), reply, caller.files)
+            if reply.rows[-1] - reply.rows[0] + 1 == count:
+                answers.outputs[reply.rows[0] : reply.rows[-1] + 1] = reply.outputs
+            else:
+                for row, line in zip(reply.rows, reply.outputs, strict=True):
+                    answers.outputs[row] = line
+            answers.errors |= reply.errors
+            answers.waiting -= count
+            counts.update(reply.tokens, rows=count, calls=1 if self.job.batch_size else count)
+            seconds += reply.seconds
+            progress(step, counts["rows"] + counts["skipped"], total)
+            if not answers.waiting:
+                whole.append(open_chunks.pop(reply.chunk))
+            while whole:
+                yield whole.popleft()
+        yield from whole
+        progress(step, total, total)
+        self.usage = Usage(seconds=round(seconds, 6), **{k: counts[k] for k in Usage.model_fields if k != "seconds"})

@@ -1,0 +1,129 @@
+"""Checks, tidies and unites stores."""
+
+import fcntl
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from oloproof_files.paths import locked
+from oloproof_runtime.engine.journal import unfinished_runs
+from oloproof_runtime.engine.store import Store
+from oloproof_schema.canonical import digest_bytes, encode
+from oloproof_schema.errors import Diagnostic, InputError
+from oloproof_schema.record import Owner, Record, Stored, Withheld
+from oloproof_schema.record_types import RECORD_TYPES
+
+
+@dataclass
+class Tally:
+    records: int = 0
+    objects: int = 0
+    bytes: int = 0
+    problems: list[Diagnostic] = field(default_factory=list)
+
+
+def _require(store: Store) -> None:
+    if not (store.path / "format").exists() and not (store.path / "records").exists():
+        raise InputError("there is no store here", "make one with `oloproof run`", store.place(store.path))
+
+
+def _records(store: Store, problems: list[Diagnostic]) -> list[Stored[Record]]:
+    records: list[Stored[Record]] = []
+    for folder in sorted(path.name for path in store.path.glob("records/[!.]*")):
+        if folder not in RECORD_TYPES:
+            place = store.place(store.path / "records" / folder)
+            problems.append(Diagnostic("these records are of an unknown kind", place, "upgrade Oloproof"))
+            continue
+        for record_id in store.record_ids(folder):
+            try:
+                records.append(store.load(RECORD_TYPES[folder], record_id))
+            except InputError as error:
+                problems += error.diagnostics
+    return records
+
+
+def _object_files(store: Store) -> list[Path]:
+    return sorted(store.path.glob("objects/*/[!.]*"))
+
+
+def verify(store: Store) -> Tally:
+    """Reads every byte."""
+    _require(store)
+    tally = Tally()
+    with locked(store.path, fcntl.LOCK_SH):
+        records = [stored.record for stored in _records(store, tally.problems)]
+        withheld = {digest for record in records if isinstance(record, Withheld) for digest in record.absent}
+        needed = {digest for record in records for digest in record.objects()} - withheld
+        for path in sorted({*_object_files(store), *map(store.object_path, needed)}):
+            try:
+                tally.bytes += len(store.verified(path))
+                tally.objects += 1
+            except InputError as error:
+                tally.problems += error.diagnostics
+    tally.records = len(records)
+    return tally
+
+
+def collect_garbage(store: Store, dry_run: bool = False) -> Tally | None:
+    """None if a writer is at work: its objects have no record yet, so nothing can safely go."""
+    _require(store)
+    try:
+        with locked(store.path, fcntl.LOCK_EX | fcntl.LOCK_NB):
+            garbage = _garbage(store)
+            tally = Tally(objects=len(garbage), bytes=sum(path.stat().st_size for path in garbage))
+            for path in () if dry_run else garbage:
+                path.unlink()
+            return tally
+    except BlockingIOError:
+        return None
+
+
+def _garbage(store: Store) -> list[Path]:
+    problems: list[Diagnostic] = []
+    needed = {digest for stored in _records(store, problems) for digest in stored.record.objects()}
+    if problems:
+        raise InputError([*problems, Diagnostic("nothing was removed, as these records may refer to any object")])
+    resumable = {run.path for run in unfinished_runs(store, Owner())}
+    return [
+        *(path for path in _object_files(store) if path.name not in needed),
+        *store.path.rglob(".*.tmp"),
+        *(path for path in store.path.glob("pending/*.journal") if path not in resumable),
+    ]
+
+
+def merge(target: Store, sources: list[Store], with_content: bool = True) -> Tally:
+    """Copies what `target` lacks or holds damaged. A damaged source changes nothing."""
+    tally = Tally()
+    objects: dict[str, Store] = {}
+    records: list[tuple[Store, Stored[Record]]] = []
+    for source in sources:
+        _require(source)
+        for stored in _records(source, tally.problems):
+            records.append((source, stored))
+            wanted = stored.record.objects() if with_content else stored.record.public_objects()
+            objects |= {digest: source for digest in wanted if not source.is_withheld(digest)}
+    if tally.problems:
+        raise InputError(tally.problems)
+    for digest, source in objects.items():
+        source.verified(source.object_path(digest))
+    with target.writing():
+        for digest, source in objects.items():
+            if target.save(target.object_path(digest), data := source.verified(source.object_path(digest))):
+                tally.objects += 1
+                tally.bytes += len(data)
+        # Markers go before their records, so that a crash leaves no record whose content seems lost.
+        for _, stored in records:
+            needed = set(stored.record.objects())
+            if not needed <= objects.keys():
+                _mark_withheld(target, Withheld(absent=sorted(needed - set(stored.record.public_objects()))))
+        target.sync()
+        for source, stored in records:
+            data = source.verified(source.record_path(stored.record.folder, stored.id))
+            tally.records += target.save(target.record_path(stored.record.folder, stored.id), data)
+        target.sync()
+    return tally
+
+
+def _mark_withheld(store: Store, marker: Withheld) -> None:
+    """A marker has no time, so merging twice writes the same file."""
+    data = encode(marker.model_dump(mode="json", exclude=set(Owner._fields)))
+    store.save(store.record_path(marker.folder, digest_bytes(data)), data)

@@ -1,0 +1,1 @@
+"""Workers are the processes in which calls are made, here or on a cluster."""

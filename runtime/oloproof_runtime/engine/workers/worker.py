@@ -1,0 +1,190 @@
+"""A worker process: loads one function, and calls it on whatever the pool sends."""
+
+import faulthandler
+import inspect
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from importlib import import_module
+from time import monotonic, process_time, sleep
+from typing import Any, NoReturn
+
+import msgspec
+
+from oloproof_runtime.engine.workers import outputs
+from oloproof_runtime.engine.workers.file_watch import FileWatch
+from oloproof_runtime.engine.workers.messages import LENGTH, Board, CallFailure, Done, Job, Ready, Stopped, Work, frame
+from oloproof_runtime.engine.workers.outputs import encode_output
+from oloproof_runtime.engine.workers.secrets import Redactor
+from oloproof_schema.canonical import decode_lines
+from oloproof_schema.errors import Exit, OloproofError
+
+_LONGEST_TURN_S = 0.1
+
+
+class Worker:
+    def __init__(self, channel: int, board: int) -> None:
+        os.set_inheritable(channel, False)
+        self.inbox, self.outbox = os.fdopen(channel, "rb"), os.fdopen(os.dup(channel), "wb")
+        self.board = Board(board)
+        self.sending = threading.Lock()
+        self.root = os.getcwd()
+        threading.Thread(target=self.beat, args=(os.getppid(),), daemon=True).start()
+        self.job: Job = self.receive(Job)
+        self.redactor = Redactor(self.job.secrets)
+        module, _, name = self.job.factory.partition(":")
+        factory = getattr(import_module(module), name)
+        self.watch = FileWatch()
+        try:
+            self.function: Callable[[Any], Any] = factory(**self.job.arguments)
+        except BaseException as error:
+            self.stop(error, Exit.BAD_INPUT)
+
+    def beat(self, parent: int) -> None:
+        while os.getppid() == parent:
+            self.board.pulse[0], self.board.pulse[1] = monotonic(), process_time()
+            sleep(0.02)
+        _end()
+
+    def receive(self, message_type: type[Any]) -> Any:
+        if len(header := self.inbox.read(LENGTH.size)) < LENGTH.size:
+            _end()
+        return msgspec.msgpack.decode(self.inbox.read(*LENGTH.unpack(header)), type=message_type)
+
+    def send(self, message: msgspec.Struct) -> None:
+        with self.sending:
+            self.outbox.write(frame(message))
+            self.outbox.flush()
+
+    def stop(self, error: BaseException, exit_code: int) -> NoReturn:
+        if isinstance(error, OloproofError):
+            problem = error.diagnostics[0]
+            hint = problem.hint and self.redactor.text(problem.hint)
+            self.send(Stopped(self.redactor.text(problem.message), hint, error.exit_code))
+        else:
+            described = outputs.describe(error, self.redactor, self.root)
+            self.send(Stopped(f"{self.job.name} could not be loaded: {_last_words(described)}", None, exit_code))
+        _end()
+
+    def serve(self) -> None:
+        asynchronous = inspect.iscoroutinefunction(self.function)
+        self.send(Ready(asynchronous, getattr(self.function, "declared", {}), self.watch.news()))
+        if asynchronous:
+            self.serve_async()
+        while work := self.receive(Work):
+            if work.threaded:
+                threading.Thread(target=self.run, args=(work,), daemon=True).start()
+            else:
+                self.run(work)
+
+    def run(self, work: Work) -> None:
+        function, rows, began, slot = self.function, self.board.rows, self.board.began, work.slot
+        results: list[Any] = []
+        started = now = monotonic()
+        for index, value in enumerate(self.arguments(work)):
+            rows[slot], began[slot] = index, now
+            try:
+                results.append(encode_output(function(value)))
+            except BaseException as error:
+                results.append(error)
+            if (now := monotonic()) - started > _LONGEST_TURN_S:
+                break
+        self.answer(work, results, now - started)
+
+    async def run_async(self, work: Work) -> None:
+        from asyncio import timeout
+
+        rows, began, slot = self.board.rows, self.board.began, work.slot
+        results: list[Any] = []
+        started = now = monotonic()
+        for index, value in enumerate(self.arguments(work)):
+            rows[slot], began[slot] = index, now
+            try:
+                async with timeout(self.job.timeout_s) as limit:
+                    results.append(encode_output(await self.function(value)))
+            except BaseException as error:
+                late = CallFailure("timeout", "timeout", f"no answer within {self.job.timeout_s:g} s")
+                results.append(late if limit.expired() else error)
+            if (now := monotonic()) - started > _LONGEST_TURN_S:
+                break
+        self.answer(work, results, now - started)
+
+    def serve_async(self) -> None:
+        import asyncio
+
+        loop = asyncio.new_event_loop()
+
+        def read() -> None:
+            while work := self.receive(Work):
+                running[work.slot] = asyncio.run_coroutine_threadsafe(self.run_async(work), loop)
+
+        running: dict[int, Any] = {}
+        threading.Thread(target=read, daemon=True).start()
+        asyncio.set_event_loop(loop)
+        loop.run_forever()
+
+    def arguments(self, work: Work) -> list[Any]:
+        values = decode_lines(work.lines)
+        return [values] if self.job.batch_size else values
+
+    def answer(self, work: Work, results: list[Any], seconds: float) -> None:
+        try:
+            self.send(self.report(work, results, seconds))
+        except Exception:
+            # In a thread or a task this would be lost, and the pool would wait for the answer.
+            traceback.print_exc()
+            os._exit(os.EX_SOFTWARE)
+
+    def report(self, work: Work, results: list[Any], seconds: float) -> Done:
+        """`results` holds the encoded output or the exception of each call."""
+        self.board.began[work.slot] = monotonic()
+        split = False
+        if self.job.batch_size:
+            count = work.lines.count(b"\n") + 1
+            split = count > 1 and isinstance(results[0], BaseException)
+            results = [] if split else _unbatched(results[0], count)
+        failures: dict[int, BaseException] = {}
+        if set(map(type, results)) != {bytes}:
+            failures = {index: result for index, result in enumerate(results) if not isinstance(result, bytes)}
+            results = [result if isinstance(result, bytes) else b"null" for result in results]
+        for index, failure in outputs.oversized(results).items():
+            failures[index], results[index] = failure, b"null"
+        for error in failures.values():
+            if isinstance(error, OloproofError):
+                self.stop(error, error.exit_code)
+        errors = {index: outputs.describe(error, self.redactor, self.root) for index, error in failures.items()}
+        tokens = dict(outputs.tokens)
+        outputs.tokens.clear()
+        return Done(work.slot, self.redactor.lines(results), errors, seconds, tokens, self.watch.news(), split)
+
+
+def _unbatched(result: bytes | BaseException, count: int) -> list[Any]:
+    if isinstance(result, BaseException):
+        return [result]
+    items = msgspec.json.decode(result, type=list[msgspec.Raw]) if result.startswith(b"[") else None
+    if items is not None and len(items) == count:
+        return list(map(bytes, items))
+    returned = "something that is not a list" if items is None else f"{len(items)} outputs"
+    return [CallFailure("bad_output", "wrong length", f"it returned {returned} for {count} inputs")] * count
+
+
+def _last_words(error: dict[str, str]) -> str:
+    """The error, and the line of user code that raised it."""
+    places = [line.strip() for line in error["traceback"].splitlines() if line.startswith('  File "')]
+    where = next((place for place in reversed(places) if not place.startswith('File "/')), None)
+    return f"{error['type']}: {error['message']}" + (f" ({where.replace('File ', 'in ')})" if where else "")
+
+
+def _end() -> NoReturn:
+    """Takes along any process that user code started."""
+    os.killpg(0, signal.SIGKILL)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    faulthandler.enable()
+    descriptors, sys.argv[1:] = sys.argv[1:], []
+    Worker(*map(int, descriptors)).serve()

@@ -1,1 +1,0 @@
-"""Labels: what is shown to labellers, and how their answers are kept and counted."""

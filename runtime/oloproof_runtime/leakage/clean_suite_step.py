@@ -1,0 +1,63 @@
+"""A suite without its leaked cases, in the format that it came in."""
+
+import gzip
+import io
+import os
+from bisect import bisect_right
+from codecs import BOM_UTF8
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic_core import from_json
+
+from oloproof_files.parquet_rows import open_parquet
+from oloproof_files.paths import write_named
+from oloproof_files.source import DataFile
+from oloproof_files.suite import Suite
+from oloproof_runtime.engine.context import Context, Needs
+from oloproof_schema.canonical import pretty
+from oloproof_schema.leakage.plan import CleanSuiteStep, LeakagePlan
+from oloproof_schema.leakage.record import LeakageResult
+from oloproof_schema.runs.suite import DatasetSpec
+
+
+def run(step: CleanSuiteStep, context: Context, needs: Needs) -> LeakageResult:
+    found, path = needs.first(LeakageResult), (context.root / step.path).resolve()
+    if len(leaks := {*found.check.leaked, *found.check.near}) == found.check.cases:
+        return found
+    dataset = context.plan_as(LeakagePlan).suite.dataset
+    write_named(path, _suite_without(dataset, context.root, leaks, gzipped=path.suffix.lower() == ".gz"))
+    return replace(found, clean_suite=os.path.relpath(path))
+
+
+def _suite_without(dataset: DatasetSpec, root: Path, ids: Collection[str], gzipped: bool) -> bytes:
+    suite = Suite(dataset, root)
+    starts: list[int] = []
+    kept: list[bool] = []
+    for cases in suite:
+        starts += cases.rows.numbers
+        kept += [case_id not in ids for case_id in cases.values["id"]]
+    data = _parquet(suite.file, kept) if suite.file.suffix == ".parquet" else _text(suite.file, starts, kept)
+    return gzip.compress(data, mtime=0) if gzipped else data
+
+
+def _text(file: DataFile, starts: list[int], kept: list[bool]) -> bytes:
+    with file.open() as stream:
+        data = stream.read()
+    if file.unit == "line":
+        # Lines are copied, so a diff shows only the removals. Those before the first case are the header.
+        lines = enumerate(data.splitlines(keepends=True), 1)
+        return b"".join(line for number, line in lines if number < starts[0] or kept[bisect_right(starts, number) - 1])
+    document = from_json(data.removeprefix(BOM_UTF8))
+    rows = document["cases"] if isinstance(document, dict) else document
+    rows[:] = [row for row, is_kept in zip(rows, kept, strict=True) if is_kept]
+    return pretty(document).encode()
+
+
+def _parquet(file: DataFile, kept: list[bool]) -> bytes:
+    with open_parquet(file) as parquet, io.BytesIO() as written:
+        from pyarrow.parquet import write_table
+
+        write_table(parquet.read().filter(kept), written)
+        return written.getvalue()

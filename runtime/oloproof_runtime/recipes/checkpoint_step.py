@@ -1,0 +1,70 @@
+"""The checkpoint step finds or makes the run of one seed, and refuses one that does not belong with the others."""
+
+from dataclasses import dataclass, replace
+
+from oloproof_runtime.engine.context import Context, Needs
+from oloproof_runtime.engine.executor import execute
+from oloproof_runtime.runs.identity import planned_evaluator_change
+from oloproof_runtime.runs.stored import StoredRun, find_run
+from oloproof_schema.errors import InputError, suggest
+from oloproof_schema.recipes.plan import CheckpointStep
+from oloproof_schema.record import Owner
+from oloproof_schema.runs.plan import RunPlan
+from oloproof_schema.runs.record import Result
+
+
+@dataclass
+class Seed:
+    name: str
+    run: StoredRun | None
+    """None when its training failed."""
+
+
+def run(step: CheckpointStep, context: Context, needs: Needs) -> Seed:
+    earlier = {seed.name: seed.run for seed in needs.all(Seed).values() if seed.run}
+    if step.reference:
+        measured = find_run(context.store, step.reference, Owner(*step.runs_of), foreign=True)
+        _refuse_unlike_plan(step, measured.plan, earlier)
+    elif step.plan:
+        _refuse_unlike_plan(step, step.plan, earlier)
+        measured = _measure(step.name, step.plan, context)
+    else:
+        return Seed(step.name, None)
+    for name, other in earlier.items():
+        if other.identity.evaluator_change(measured.identity, step.criterion):
+            raise _scored_otherwise(step, name)
+        if other.run.system.digest == measured.run.system.digest:
+            hint = "each checkpoint needs a model of its own: name its file in `config`, and read it from there"
+            raise InputError(f"`{step.name}` and `{name}` have the same system identity", hint)
+    return Seed(step.name, measured)
+
+
+def _refuse_unlike_plan(step: CheckpointStep, plan: RunPlan, earlier: dict[str, StoredRun]) -> None:
+    rates = [metric.name for metric in plan.metrics if metric.passes_or_fails]
+    if step.criterion not in rates:
+        raise InputError(f"`{step.name}` has no pass rate `{step.criterion}`", suggest(step.criterion, rates))
+    if plan.suite.groups:
+        raise InputError(f"`{step.name}` ran on a suite with groups, which the interval over seeds does not allow for")
+    for name, other in earlier.items():
+        if plan.suite.digest != other.plan.suite.digest:
+            raise InputError(f"`{step.name}` and `{name}` ran on different suites", "run every seed on one suite")
+        if planned_evaluator_change(other.plan, plan, step.criterion):
+            raise _scored_otherwise(step, name)
+
+
+def _scored_otherwise(step: CheckpointStep, other: str) -> InputError:
+    message = f"`{step.name}` and `{other}` scored `{step.criterion}` in different ways"
+    return InputError(message, "run every seed with the same evaluators")
+
+
+def _measure(name: str, plan: RunPlan, context: Context) -> StoredRun:
+    def progress(step: str, done: int, total: int) -> None:
+        context.options.progress(f"{name} {step}", done, total)
+
+    options = replace(context.options, checkpoint=name, progress=progress)
+    try:
+        return StoredRun.of(context.store, execute(plan, context.root, context.store, options, Result).run)
+    except InputError as error:
+        hint = f"if its training failed, keep it as `{name}: failed`"
+        problems = [replace(p, message=f"{name}: {p.message}", hint=p.hint or hint) for p in error.diagnostics]
+        raise InputError(problems) from None

@@ -1,0 +1,103 @@
+"""This module finds stored runs by reference, and reads what they measured."""
+
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from oloproof_runtime.engine.store import Heading, Store
+from oloproof_runtime.runs.identity import Identity
+from oloproof_schema.errors import InputError, counted, listed
+from oloproof_schema.fields import slice_values, split_slice
+from oloproof_schema.record import Owner, Stored
+from oloproof_schema.runs.plan import RunPlan, read_plan
+from oloproof_schema.runs.record import Run
+from oloproof_schema.table import MISSING, Score, Table, score_column
+
+_LATEST = re.compile(r"latest(?:~([0-9]{1,9}))?")
+_REFERENCES = "`oloproof runs` lists them; a reference is `latest`, `latest~N` or the start of an id"
+
+
+@dataclass
+class Measured:
+    """The table of a run, whether or not its record is written yet."""
+
+    store: Store
+    table: Table
+    plan: RunPlan
+
+    def scores(self, metric: str) -> list[Score]:
+        """A stale run may lack a metric that the project has since gained."""
+        if (column := score_column(metric)) not in self.table.columns:
+            return [MISSING + "not_measured"] * self.table.cases
+        return self.store.column(self.table, column)
+
+    def groups(self) -> list[Hashable]:
+        """A case without a group is a group of its own."""
+        return [row if group is None else group for row, group in enumerate(self.store.column(self.table, "group"))]
+
+    def slice_rows(self, path: str) -> dict[str, Sequence[int]]:
+        column, rest = split_slice(path)
+        rows: dict[Any, Any] = defaultdict(lambda: array("I"))
+        chunks = self.store.chunks(self.table, column)
+        for row, value in enumerate(value for chunk in chunks for value in slice_values(chunk, rest)):
+            rows[value].append(row)
+        rows.pop(None, None)
+        return dict(rows)
+
+
+@dataclass
+class StoredRun(Measured):
+    id: str
+    run: Run
+
+    @classmethod
+    def of(cls, store: Store, stored: Stored[Run]) -> "StoredRun":
+        return cls(store, stored.record.table, read_plan(store, stored.record.plan), stored.id, stored.record)
+
+    @property
+    def stored(self) -> Stored[Run]:
+        return Stored(self.id, self.run)
+
+    @property
+    def identity(self) -> Identity:
+        return Identity.of(self.run, self.plan)
+
+    def changes(self, plan: RunPlan, root: Path) -> dict[str, str]:
+        """The run is stale if there are any. `plan` is the project's now."""
+        return self.identity.changes(self.identity.now(plan, root))
+
+
+def runs_of(headings: list[Heading], owner: Owner) -> list[Heading]:
+    """What `latest` counts: not the runs that `seeds` made for its checkpoints."""
+    return [heading for heading in headings if heading.checkpoint is None and owner.owns(heading)]
+
+
+def find_record(store: Store, reference: str, owner: Owner) -> Stored[Run]:
+    """`latest` is the owner's. An id may be anyone's."""
+    if latest := _LATEST.fullmatch(reference):
+        headings = store.headings(Run.folder)
+        runs, back = runs_of(headings, owner), int(latest[1] or 0)
+        whose = f" of {listed(filter(None, owner))}" * (len(runs) < len(runs_of(headings, Owner())))
+        if not runs:
+            place = store.place(store.path)
+            raise InputError(f"the store holds no finished run{whose}", "make one with `oloproof run`", place)
+        if back >= len(runs):
+            message = f"there is no run `{reference}`: the store holds {counted(len(runs), 'run')}{whose}"
+            raise InputError(message, _REFERENCES)
+        return store.load(Run, runs[-1 - back].id)
+    matches = [run_id for run_id in store.record_ids(Run.folder) if reference and run_id.startswith(reference)]
+    if len(matches) != 1:
+        raise InputError(f"`{reference}` starts the ids of {counted(len(matches), 'run')}", _REFERENCES)
+    return store.load(Run, matches[0])
+
+
+def find_run(store: Store, reference: str, owner: Owner, foreign: bool = False) -> StoredRun:
+    stored = find_record(store, reference, owner)
+    if not (foreign or owner.owns(stored.record)):
+        whose = listed(filter(None, Owner.of(stored.record)))
+        raise InputError(f"run {stored.id[:12]} is of {whose}, and counts for no other", "name its spec with --config")
+    return StoredRun.of(store, stored)

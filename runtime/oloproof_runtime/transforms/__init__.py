@@ -1,1 +1,0 @@
-"""Makes the perturbed copy of each case."""

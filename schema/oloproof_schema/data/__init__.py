@@ -1,1 +1,0 @@
-"""Readers for suites, training rows and recorded outputs."""

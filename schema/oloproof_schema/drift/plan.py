@@ -1,0 +1,56 @@
+"""The plans of `drift check` and `drift baseline`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from oloproof_schema.drift.spec import DriftSpec
+from oloproof_schema.plan import Plan, Step
+from oloproof_schema.systems.endpoint import EndpointSpec
+
+
+class ProbeStep(Step):
+    kind: Literal["probe"] = "probe"
+    samples: dict[str, int]
+    """How many answers to get, by probe id."""
+    baseline: dict[str, int] = {}
+    """The probes that have a baseline, each with the fewest answers that this plan's test needs it to hold."""
+
+
+class SecondLookStep(Step):
+    """Samples again the few probes whose fresh answers are all unusual."""
+
+    kind: Literal["second_look"] = "second_look"
+    samples: dict[str, int]
+    """For each probe that has a test: how many more answers it would take."""
+    most_probes: int
+
+
+class EmbedStep(Step):
+    kind: Literal["embed"] = "embed"
+    endpoint: EndpointSpec
+
+
+class DriftStep(Step):
+    """Decides the outcome, stores the check, and records the probes that had no baseline."""
+
+    kind: Literal["drift"] = "drift"
+    floor_alone: list[str]
+    """The probes with too few samples for the test."""
+
+
+class RecordBaselineStep(Step):
+    kind: Literal["record_baseline"] = "record_baseline"
+    add: bool
+    """Keeps the answers that are there."""
+    prune: bool
+    """Drops the entries of probes that the spec no longer has."""
+
+
+class DriftPlan(Plan):
+    kind: Literal["drift"] = "drift"
+    spec: DriftSpec
+    """With `baseline` relative to the project, as in `inputs`."""
+    steps: list[
+        Annotated[ProbeStep | SecondLookStep | EmbedStep | DriftStep | RecordBaselineStep, Field(discriminator="kind")]
+    ]

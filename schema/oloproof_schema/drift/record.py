@@ -1,0 +1,145 @@
+"""A stored drift check."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from oloproof_schema.base import Digest, Model
+from oloproof_schema.record import Record, Stored
+from oloproof_schema.runs.record import Usage
+
+Outcome = Literal["broken", "drifted", "unreachable", "changed", "no_baseline", "stable"]
+DRIFT_HEADLINES: dict[Outcome, str] = {
+    "broken": "An answer broke a constraint",
+    "drifted": "The model has drifted",
+    "unreachable": "The endpoint was unreachable",
+    "changed": "The model has changed",
+    "no_baseline": "There was no baseline",
+    "stable": "The model is stable",
+}
+OUTCOMES = tuple(DRIFT_HEADLINES)
+"""When several apply, the first counts."""
+ALARMS: tuple[Outcome, ...] = ("broken", "drifted", "changed")
+
+
+class ProbeResult(Model):
+    id: str
+    description: str | None = None
+    outcome: Outcome
+    similarity: float | None
+    violations: list[str]
+    """The constraints that a fresh answer broke, in words that quote no answer."""
+    errors: list[str]
+    """Short causes such as `HTTP 503`, which quote no reply."""
+    prompt_changed: bool = False
+    movement: float | None = None
+    """How far the answers moved, in standard deviations of the probe's own noise."""
+    changed_settings: list[str] = []
+    """The request's fields, such as `temperature`, that are not what the baseline was captured with."""
+    model_changed: bool = False
+    floor_alone: bool = False
+    """It had too few samples for the test, so the similarity floor decided."""
+    second_look: bool = False
+    answers: int = 0
+    baseline_answers: int = 0
+    recorded: bool = False
+    """It had no baseline, and this check gave it one."""
+
+
+class ProbeTexts(Model):
+    """The content behind one ProbeResult."""
+
+    prompt: str
+    baseline_prompt: str | None
+    baseline: list[str]
+    fresh: list[str]
+    raw: list[str]
+    """The fresh answers as they came, with any thinking."""
+    closest_pair: list[str] | None
+    """The baseline answer and the fresh answer to show as a diff."""
+    errors: list[str]
+    breaking: list[str] = []
+    """For each broken constraint, a fresh answer that broke it."""
+
+
+class DriftCheck(Record):
+    folder = "drift"
+
+    description: str | None = None
+    plan_digest: Digest
+    outcome: Outcome
+    exit_code: int
+    p_value: float | None
+    alpha: float
+    similarity_method: str
+    similarity_floor: float
+    model: str | None
+    """The name that the endpoint echoed."""
+    baseline_model: str | None
+    usage: Usage
+    probes: list[ProbeResult]
+    texts: Digest
+    """The object that holds `{probe id: ProbeTexts}`."""
+    baseline_path: str | None = None
+    system_fingerprints: list[str] = []
+    """A hint only: it decides nothing."""
+    sent: dict[str, Any] = {}
+    """The request's fields other than the model and messages."""
+    median_seconds: float | None = None
+    slowest_seconds: float | None = None
+    embedding_usage: Usage | None = None
+    began_at: str | None = None
+    """When the checks just before this one found a change too, the time of the first of them."""
+
+    def objects(self) -> list[str]:
+        return [self.texts]
+
+    def public_objects(self) -> list[str]:
+        return []
+
+
+@dataclass(frozen=True)
+class DriftResult:
+    stored: Stored[DriftCheck]
+    texts: dict[str, ProbeTexts]
+
+    @property
+    def exit_code(self) -> int:
+        return self.stored.record.exit_code
+
+    def to_json(self) -> dict[str, Any]:
+        return {"check_id": self.stored.id, **self.stored.record.plain()}
+
+
+class NewBaseline(Record):
+    """`drift baseline` recorded or dropped these probes, which answers what earlier checks found of them."""
+
+    folder = "baselines"
+
+    baseline_path: str
+    probes: list[str]
+
+
+class Refusal(Model):
+    """A probe that `drift baseline` did not record."""
+
+    id: str
+    violations: list[str]
+    errors: list[str]
+    examples: list[str]
+    """Answers that broke a constraint, and what the endpoint said with its errors."""
+
+
+class Recording(Model):
+    """What `drift baseline` did."""
+
+    baseline_path: str
+    exit_code: int
+    recorded: dict[str, int]
+    """How many answers each recorded probe gained."""
+    refused: list[Refusal]
+    pruned: list[str]
+    models: list[str]
+    usage: Usage
+
+    def to_json(self) -> dict[str, Any]:
+        return self.plain()

@@ -1,1 +1,0 @@
-"""What the runtime stores and the reports read."""

@@ -1,0 +1,1 @@
+"""The leakage check looks for cases in training data."""

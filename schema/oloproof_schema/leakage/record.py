@@ -1,0 +1,92 @@
+"""A recorded leakage check. It holds ids, counts, options and digests, and nothing of the training data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from oloproof_schema.base import Digest, Model
+from oloproof_schema.leakage.spec import LeakageSpec
+from oloproof_schema.reasons import exit_code_of
+from oloproof_schema.record import Record
+from oloproof_schema.release.verdict import LeakageStatus
+
+
+class TrainingFile(Model):
+    path: str
+    """Of a file or a folder, from the project's folder."""
+    digest: Digest
+    rows: int
+    leaked: list[str]
+    """The ids of cases with an exact copy in this file."""
+    near: list[str]
+    """The ids of cases with only a near duplicate in it."""
+    media: Digest | None = None
+    """Covers the images and other files that its rows name, when those were compared."""
+    skipped_rows: int = 0
+    """Rows that have none of the compared fields."""
+    crowded: int = 0
+    """Cases with a row within the tolerance, but no closer than chance would put one. They are not leaks."""
+
+
+class LeakageCheck(Record):
+    folder = "leakage"
+
+    suite: Digest
+    cases: int
+    options: LeakageSpec
+    files: list[TrainingFile]
+    declared: bool = False
+    """The options are those of the project's spec."""
+    replaced: list[str] = []
+    """Training files of earlier checks that the spec no longer names, and that are gone."""
+    empty_cases: int = 0
+    """Cases whose compared fields are all blank, so that they have nothing to leak."""
+
+    @property
+    def leaked(self) -> list[str]:
+        return list(dict.fromkeys(case_id for file in self.files for case_id in file.leaked))
+
+    @property
+    def near(self) -> list[str]:
+        """Without the cases that have an exact copy in another file."""
+        exact = set(self.leaked)
+        return list(dict.fromkeys(case_id for file in self.files for case_id in file.near if case_id not in exact))
+
+    @property
+    def training_rows(self) -> int:
+        return sum(file.rows for file in self.files)
+
+    @property
+    def status(self) -> LeakageStatus:
+        """What this check found, whatever others did."""
+        telling = [file for file in self.files if file.leaked or file.near]
+        return LeakageStatus(
+            status="leaked" if telling else "clean",
+            leaked=len(self.leaked) + len(self.near),
+            training=sorted(file.path for file in telling or self.files),
+        )
+
+
+@dataclass(frozen=True)
+class LeakageResult:
+    check: LeakageCheck
+    record_id: str | None = None
+    with_earlier: LeakageStatus | None = None
+    """Once it is recorded: what all the checks of the suite now come to."""
+    clean_suite: str | None = None
+    """The file that holds the suite without the leaked cases."""
+
+    @property
+    def exit_code(self) -> int:
+        return exit_code_of(["leakage_found"] if self.check.status.leaked else [])
+
+    def to_json(self) -> dict[str, Any]:
+        check = self.check
+        return {
+            "status": check.status.status,
+            "exit_code": self.exit_code,
+            "training_rows": check.training_rows,
+            "leaked": check.leaked,
+            "near": check.near,
+            "record_id": self.record_id,
+            **check.model_dump(mode="json", include={"cases", "empty_cases", "suite", "options", "files"}),
+        }

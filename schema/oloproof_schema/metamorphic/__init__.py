@@ -1,0 +1,1 @@
+"""The metamorphic check compares each case with a perturbed copy."""

@@ -1,0 +1,1 @@
+"""A release is decided by a policy's rules, and stands on all the evidence."""

@@ -1,0 +1,38 @@
+"""A suite is a data file of cases, and the step that brings it into the store."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from oloproof_schema.base import Digest, Model, OneOrMapping, Text, Texts
+from oloproof_schema.plan import Step
+
+
+class DatasetSpec(Model):
+    """A data file, and how its flat rows become cases. With `path` alone, each row is a case."""
+
+    path: Text = Field(description="A JSONL, JSON, CSV, TSV or Parquet file. Text files may be gzipped.")
+    id: Text | None = Field(default=None, description="The column of case ids. Default: `id`, if there is one.")
+    input: Texts | None = Field(default=None, description="The input columns. Default: all that have no other role.")
+    expected: Texts = Field(default=[], description="The columns that hold the right answer.")
+    metadata: Texts = Field(default=[], description="Columns to slice by, which the system does not see.")
+    group_id: Text | None = Field(default=None, description="The column that ties related cases together.")
+    types: dict[str, Literal["text", "number"]] = Field(
+        default={}, description="How to read CSV columns whose type is not plain from their values."
+    )
+
+    @property
+    def maps_columns(self) -> bool:
+        return bool(self.id or self.input or self.expected or self.metadata or self.group_id)
+
+
+DatasetSource = OneOrMapping[Text, DatasetSpec]
+
+
+class SuiteStep(Step):
+    kind: Literal["suite"] = "suite"
+    dataset: DatasetSpec
+    digest: Digest
+    cases: int
+    groups: int
+    """0 when no case has a `group_id`."""

@@ -1,0 +1,1 @@
+"""The scoring check turns each output into a score."""

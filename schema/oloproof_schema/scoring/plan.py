@@ -1,0 +1,70 @@
+"""A score step gives one metric, by one evaluator."""
+
+from typing import Any, Literal
+
+from oloproof_schema.base import Model
+from oloproof_schema.plan import Step
+from oloproof_schema.scoring.spec import EvaluatorSpec
+from oloproof_schema.table import Score
+
+
+class Copies(Model):
+    """One perturbed copy of every case: a transform at one size."""
+
+    name: str
+    """The suffix of its columns, as in `input@noise`."""
+    transform: str
+    field: str | None
+    size: float | None = None
+    """Set when the transform lists several sizes, which together make a curve."""
+
+
+class Metric(Model):
+    name: str
+    evaluator: str
+    description: str | None = None
+    kind: Literal["rate", "mean"] = "rate"
+    low: float = 0
+    high: float = 1
+    lower_is_better: bool = False
+    copies: Copies | None = None
+    """The copies that a metamorphic relation compares with their originals."""
+    curve: str | None = None
+    """The name shared by one relation's metrics at several sizes."""
+
+    @property
+    def passes_or_fails(self) -> bool:
+        """Each case scores 1 or 0, so that failures can be counted and labels say yes or no."""
+        return self.kind == "rate"
+
+    @property
+    def worst(self) -> float:
+        worst = self.high if self.lower_is_better else self.low
+        return int(worst) if self.passes_or_fails else worst
+
+    def failed(self, score: Score) -> bool:
+        return self.passes_or_fails and score == self.worst
+
+    def score_of(self, number: float) -> float | None:
+        """None for a number that is not on this scale."""
+        if self.passes_or_fails:
+            return int(number) if number in (0, 1) else None
+        return float(number) if self.low <= number <= self.high else None
+
+
+class ScoreStep(Step):
+    kind: Literal["score"] = "score"
+    evaluator: EvaluatorSpec
+    metric: Metric
+    concurrency: int
+    labels: str | None = None
+    """The label file of an evaluator that must be validated. It need not exist yet."""
+    rubric: str | None = None
+    """A judge's rubric, whether it was written in the spec or in a file."""
+    files: list[str] = []
+    """The plan's inputs that the evaluator is made of."""
+
+    def essence(self) -> dict[str, Any]:
+        """The rubric counts by its words, and `deterministic` only vouches."""
+        terms = self.evaluator.essence()
+        return {key: terms[key] for key in terms if key not in ("rubric_text", "rubric_file", "deterministic")}

@@ -1,1 +1,0 @@
-"""The YAML files that users write, as strict models."""

@@ -1,0 +1,40 @@
+"""The system under test."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from oloproof_schema.base import AsWritten, CallableName, Choice, Count, Model, Positive, Seconds, Text, Texts
+from oloproof_schema.systems.endpoint import ChatSpec
+
+
+class HttpSpec(Model):
+    """A service that takes each input as its JSON body and answers in JSON."""
+
+    url: Text = Field(description="The address to call. It may hold `${VAR}`.")
+    method: Literal["POST", "PUT", "PATCH", "GET"] = Field(default="POST", description="The HTTP method.")
+    headers: dict[str, str] = Field(default={}, description="Request headers. Write secrets as `${VAR}`.")
+    output_path: Text | None = Field(default=None, description="The dotted path of the output within the reply.")
+    version: AsWritten | None = Field(default=None, description="A label for the deployed model.")
+    timeout_s: Seconds | None = Field(default=None, description="How long one request may take. Default: the system's.")
+    retries: Count = Field(default=2, le=10, description="Further attempts after a 408, 429, 502 to 504 or lost link.")
+
+
+class SystemSpec(Choice):
+    """The model to measure: one of `callable`, `http`, `chat` and `recorded`."""
+
+    one_of = ("callable", "http", "chat", "recorded")
+
+    name: Text | None = Field(default=None, description="The name that reports show.")
+    version: AsWritten | None = Field(default=None, description="A label for people. It never stands in for a run.")
+    callable: CallableName | None = Field(default=None, description="A Python function, as `module:function`.")
+    http: HttpSpec | None = Field(default=None, description="An HTTP service.")
+    chat: ChatSpec | None = Field(default=None, description="A chat model on an OpenAI-compatible endpoint.")
+    recorded: Text | None = Field(default=None, description="A data file of `{id, output}` rows made elsewhere.")
+    config: dict[str, Any] = Field(default={}, description="Passed as `config=` when the callable takes it.")
+    code_paths: Texts = Field(default=[], description="Files and folders that are part of the system's identity.")
+    timeout_s: Seconds = Field(default=120, description="How long one call may take.")
+    load_timeout_s: Seconds = Field(default=300, description="How long importing the callable may take.")
+    batch_size: Positive | None = Field(
+        default=None, description="The callable takes a list of up to this many inputs and returns as many outputs."
+    )
