@@ -38,7 +38,7 @@ def compile(
 
 
 def compile_sources(sources: Sources) -> CompiledPlan:
-    compilation = compile_project(sources, ["run"])
+    compilation = compile_project(sources, ["run"]).checked()
     return CompiledPlan(compilation.run, sources, compilation.diagnostics)
 
 

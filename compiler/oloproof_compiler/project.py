@@ -1,7 +1,8 @@
 """Finds a project's spec files and compiles the ones that a command needs."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -9,6 +10,7 @@ from oloproof_compiler.document import Document
 from oloproof_compiler.runs.outline import Outline, apply_overrides
 from oloproof_compiler.runs.plan import compile_run
 from oloproof_compiler.session import Session
+from oloproof_files.paths import relative
 from oloproof_schema.errors import Diagnostic, InputError
 from oloproof_schema.names import CONFIG_NAME
 from oloproof_schema.plan import Plan
@@ -57,10 +59,12 @@ class Sources:
 
 @dataclass
 class Compilation:
-    root: Path
-    plans: dict[Kind, Plan] = field(default_factory=dict)
-    diagnostics: list[Diagnostic] = field(default_factory=list)
-    documents: dict[str, Document] = field(default_factory=dict)
+    sources: Sources
+    plans: dict[Kind, Plan]
+    invalid: list[Kind]
+    """The kinds of plan that were asked for and do not compile."""
+    diagnostics: list[Diagnostic]
+    documents: dict[str, Document]
 
     def checked(self) -> "Compilation":
         if any(problem.severity == "error" for problem in self.diagnostics):
@@ -68,10 +72,22 @@ class Compilation:
         return self
 
     @property
+    def root(self) -> Path:
+        return self.sources.root
+
+    @property
     def run(self) -> RunPlan:
-        plan = self.checked().plans["run"]
+        plan = self.plans["run"]
         assert isinstance(plan, RunPlan)
         return plan
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """Of every input, by its path."""
+        return {item.path: item.digest for plan in self.plans.values() for item in plan.inputs}
+
+    def name(self, path: Path) -> str:
+        return relative(path, self.root)
 
 
 def spec_kind(path: Path) -> Kind | Literal["policy"] | None:
@@ -112,7 +128,8 @@ def compile_project(sources: Sources, kinds: Collection[Kind] | None = None) -> 
         whole.problems += session.problems
         if plan:
             plans[kind] = plan
-    return Compilation(sources.root, plans, whole.diagnostics(), whole.documents)
+    invalid = [kind for kind in kinds if kind not in plans]
+    return Compilation(sources, plans, invalid, whole.diagnostics(), whole.documents)
 
 
 def _wanted(sources: Sources) -> list[Kind]:

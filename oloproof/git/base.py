@@ -11,7 +11,6 @@ from typing import Any
 from oloproof.git.mirror import Mirror
 from oloproof.git.repository import Repository
 from oloproof_compiler.diff.projects import diff_projects
-from oloproof_compiler.diff.side import Side
 from oloproof_compiler.project import KINDS, Compilation, Sources, compile_project, spec_kind
 from oloproof_files.paths import relative
 from oloproof_schema.errors import InputError, listed
@@ -21,8 +20,8 @@ _PARSED = (".yaml", ".yml", ".py", ".txt", ".md", ".json", ".jsonl", ".ndjson", 
 _MOST_ERRORS = 3
 
 
-def diff_against(ref: str, sources: Sources, compilation: Compilation) -> PlanDiff:
-    head, root = Side(sources, compilation), sources.root.resolve()
+def diff_against(ref: str, sources: Sources, head: Compilation) -> PlanDiff:
+    root = sources.root.resolve()
     if not (repository := Repository.around(root)):
         raise InputError("--base needs git, and a project that is in a git repository", "run `git init`, and commit")
     commit = repository.fork_point(ref)
@@ -64,7 +63,7 @@ def _base_sources(mirror: Mirror, head: Sources) -> Sources:
     return replace(base, policy=policy, seeds=named.get("seeds"), drift=named.get("drift"))
 
 
-def _compile_base(mirror: Mirror, sources: Sources, head: Side) -> Side:
+def _compile_base(mirror: Mirror, sources: Sources, head: Compilation) -> Compilation:
     kinds = [kind for kind in KINDS if sources.only in (None, kind) and sources.spec_path(kind).exists()]
     texts = [sources.spec_path(kind).read_bytes() for kind in kinds if sources.spec_path(kind).is_file()]
     mentions = b"\n".join([*texts, *map(os.fsencode, head.digests)])
@@ -74,19 +73,17 @@ def _compile_base(mirror: Mirror, sources: Sources, head: Side) -> Side:
         return os.fsencode(path.name) in mentions or not inputs.isdisjoint(path.parents)
 
     mirror.fill(lambda path: path.suffix.lower() in _PARSED and is_named(path))
-    compilation = compile_project(sources, kinds)
+    base = compile_project(sources, kinds)
     # A file named by its absolute path is outside the mirror, and must not seem to have moved.
-    places = {
-        i.path: Path(os.path.abspath(sources.root / i.path)) for p in compilation.plans.values() for i in p.inputs
-    }
+    places = {i.path: Path(os.path.abspath(sources.root / i.path)) for p in base.plans.values() for i in p.inputs}
     outside = {
         name: relative(path, _unmirrored(mirror, sources.root))
         for name, path in places.items()
         if not path.is_relative_to(mirror.folder)
     }
-    for kind, plan in compilation.plans.items() if outside else ():
-        compilation.plans[kind] = type(plan).model_validate(_renamed(plan.plain(), outside))
-    return Side(sources, compilation, tuple(kind for kind in kinds if kind not in compilation.plans))
+    for kind, plan in base.plans.items() if outside else ():
+        base.plans[kind] = type(plan).model_validate(_renamed(plan.plain(), outside))
+    return base
 
 
 def _unmirrored(mirror: Mirror, path: Path) -> Path:
@@ -106,16 +103,14 @@ def _is_touched(mirror: Mirror, folder: Path) -> bool:
     return any("/." not in name for name in inside)
 
 
-def _notes(mirror: Mirror, base: Side, head: Side, ref: str, commit: str) -> Iterator[str]:
+def _notes(mirror: Mirror, base: Compilation, head: Compilation, ref: str, commit: str) -> Iterator[str]:
     root = head.root.resolve()
-    if not (base.compilation.plans or base.invalid):
+    if not (base.plans or base.invalid):
         yield f"There are no specs here at {ref}, so all is new. If they were there, check --base and --config."
         return
-    if "run" in head.compilation.plans and (was := _unmirrored(mirror, base.sources.config)) != _real(
-        head.sources.config
-    ):
+    if "run" in head.plans and (was := _unmirrored(mirror, base.sources.config)) != _real(head.sources.config):
         yield f"{head.sources.config.name} is compared with {relative(was, root)}, which this branch removes."
-    errors = [problem for problem in base.compilation.diagnostics if problem.severity == "error"]
+    errors = [problem for problem in base.diagnostics if problem.severity == "error"]
     for error in errors[:_MOST_ERRORS]:
         place = error.place and replace(error.place, file=relative(_unmirrored(mirror, Path(error.place.file)), root))
         yield f"At {ref}, {replace(error, place=place, hint=None)}."

@@ -5,8 +5,8 @@ from typing import Any
 
 from oloproof_compiler.diff import stricter
 from oloproof_compiler.diff.changes import Changes, named
-from oloproof_compiler.diff.side import Side
 from oloproof_compiler.diff.stricter import INERT, Direction, harmless, ignored
+from oloproof_compiler.project import Compilation
 from oloproof_compiler.scoring.diff import JSON_SCHEMA
 from oloproof_files.baseline import read_baseline
 from oloproof_schema.drift.baseline import Baseline, Entry
@@ -31,7 +31,7 @@ _PROBE: dict[str, Direction] = {
 }
 
 
-def diff_drift(changes: Changes, base: Side | None, head: Side) -> None:
+def diff_drift(changes: Changes, base: Compilation | None, head: Compilation) -> None:
     old, new = base and _spec(base), _spec(head)
     if old:
         changes.compare(_settings(old), _settings(new), _SETTINGS)
@@ -41,8 +41,8 @@ def diff_drift(changes: Changes, base: Side | None, head: Side) -> None:
     _diff_baseline(changes.in_file(new.baseline, "baseline"), _entries(base) if base else {}, _entries(head))
 
 
-def _spec(side: Side) -> DriftSpec:
-    plan = side.compilation.plans["drift"]
+def _spec(side: Compilation) -> DriftSpec:
+    plan = side.plans["drift"]
     assert isinstance(plan, DriftPlan)
     return plan.spec
 
@@ -51,7 +51,7 @@ def _settings(spec: DriftSpec) -> dict[str, Any]:
     return spec.plain() | {"similarity": spec.similarity.plain() | {"min": spec.similarity.floor}}
 
 
-def _entries(side: Side) -> dict[str, Entry | None]:
+def _entries(side: Compilation) -> dict[str, Entry | None]:
     """For each probe. An entry that no probe checks has no effect."""
     spec = _spec(side)
     entries = (read_baseline(side.root / spec.baseline, spec.baseline) or Baseline()).entries()

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from oloproof_compiler.diff import stricter
 from oloproof_compiler.diff.changes import UNKNOWN, Changes, describe, meaning, named
-from oloproof_compiler.diff.side import Side
 from oloproof_compiler.diff.stricter import Direction, ignored
+from oloproof_compiler.project import Compilation
 from oloproof_files.bulk import collector_paused
 from oloproof_files.paths import digest_file, files_under, relative
 from oloproof_files.rows import read_rows
@@ -23,7 +23,7 @@ _DIRECTIONS: dict[str, Direction] = {
 }
 
 
-def diff_leakage(changes: Changes, base: Side, head: Side) -> None:
+def diff_leakage(changes: Changes, base: Compilation, head: Compilation) -> None:
     old, new = base.run.leakage, head.run.leakage
     if old and new:
         before, after = (check.plain() | {"fields": sorted(check.fields)} for check in (old, new))
@@ -35,7 +35,7 @@ def diff_leakage(changes: Changes, base: Side, head: Side) -> None:
         changes.add("tightens", None, new.plain(), f"added: it searches {named(new.training)}")
 
 
-def _diff_training(changes: Changes, base: Side, old: list[str], head: Side, new: list[str]) -> None:
+def _diff_training(changes: Changes, base: Compilation, old: list[str], head: Compilation, new: list[str]) -> None:
     shared = {base.digests[name] for name in old} & {head.digests[name] for name in new}
     before, after = _files(base, old, shared), _files(head, new, shared)
     shared = {*before.values()} & {*after.values()}
@@ -58,7 +58,7 @@ def _diff_training(changes: Changes, base: Side, old: list[str], head: Side, new
         changes.add("neutral", old, new, describe(old, new))
 
 
-def _files(side: Side, names: list[str], shared: set[str]) -> dict[str, str]:
+def _files(side: Compilation, names: list[str], shared: set[str]) -> dict[str, str]:
     """The digests of the files that these names stand for, but for a file or a folder that both sides have."""
     digests = {}
     for name in (name for name in names if side.digests[name] not in shared):

@@ -49,14 +49,13 @@ def compile_leakage(
     step = step_of(session, check)
     suite = session.checked(suite)
     declared = spec.leakage is not None and check.flags() == spec.leakage.flags()
-    declared = declared and (not training or names == _as_declared(spec.leakage, session))
+    if spec.leakage and training:
+        declared &= names == [relative(session.root / name, session.root) for name in spec.leakage.training]
     steps: list[Step] = [step.model_copy(update={"declared": declared, "record": record})]
     if clean_suite:
         _check_destination(clean_suite, session, suite)
-        name, summary = (
-            relative(clean_suite.resolve(), session.root.resolve()),
-            "write the suite without the leaked cases",
-        )
+        name = relative(clean_suite.resolve(), session.root.resolve())
+        summary = "write the suite without the leaked cases"
         steps.append(CleanSuiteStep(id="clean-suite", needs=[step.id], summary=summary, path=name))
     project, spec_file = owner_of(document)
     return LeakagePlan(project=project, spec_file=spec_file, inputs=session.inputs, suite=suite, steps=steps)
@@ -70,10 +69,6 @@ def _check_destination(path: Path, session: Session, suite: SuiteStep) -> None:
     suffix = DataFile(session.root / suite.dataset.path, "").suffix
     if DataFile(path, "").suffix != suffix:
         raise InputError("the clean suite keeps the suite's format", f"end its name in {suffix}", Place(str(path)))
-
-
-def _as_declared(check: LeakageSpec | None, session: Session) -> list[str]:
-    return [relative(session.root / name, session.root) for name in check.training] if check else []
 
 
 def _with_flags(check: LeakageSpec, flags: Mapping[str, Any]) -> LeakageSpec:

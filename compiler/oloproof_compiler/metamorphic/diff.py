@@ -4,9 +4,9 @@ from typing import Any
 
 from oloproof_compiler.diff import stricter
 from oloproof_compiler.diff.changes import Changes
-from oloproof_compiler.diff.side import Side
 from oloproof_compiler.diff.stricter import Direction, harmless
 from oloproof_compiler.labels.diff import diff_labels
+from oloproof_compiler.project import Compilation
 from oloproof_compiler.release.diff import demanding
 from oloproof_schema.plan_diff import Effect
 
@@ -27,7 +27,7 @@ _DIRECTIONS: dict[str, Direction] = {
 }
 
 
-def diff_transforms(changes: Changes, base: Side, head: Side) -> None:
+def diff_transforms(changes: Changes, base: Compilation, head: Compilation) -> None:
     for here, before, after in changes.each_kept(_transforms(base), _transforms(head)):
         if before["perturb"]["kind"] != after["perturb"]["kind"]:
             here.at("perturb", "kind").compare(before["perturb"]["kind"], after["perturb"]["kind"], {})
@@ -41,7 +41,7 @@ def diff_transforms(changes: Changes, base: Side, head: Side) -> None:
             diff_labels(here, (base.root, before["labels"]), (head.root, after["labels"]))
 
 
-def _transforms(side: Side) -> dict[str, dict[str, Any]]:
+def _transforms(side: Compilation) -> dict[str, dict[str, Any]]:
     """As they were written, from the steps of their several sizes."""
     transforms: dict[str, dict[str, Any]] = {}
     for step in side.run.transforms.values():

@@ -5,14 +5,16 @@ from typing import Any
 
 from oloproof_compiler.diff import stricter
 from oloproof_compiler.diff.changes import Changes, describe, meaning, pair_off, same, shown
-from oloproof_compiler.diff.side import Side
 from oloproof_compiler.diff.stricter import harmless, ignored
+from oloproof_compiler.project import Compilation
 from oloproof_compiler.release.diff import diff_demands, diff_rule, rule_summary
 from oloproof_schema.recipes.plan import RecipeStep
 from oloproof_schema.recipes.spec import FAILED, RecipeSpec, SeedsSpec
 
 
-def diff_seeds(changes: Changes, base: Side | None, head: Side, renamed_metrics: Mapping[str, str]) -> None:
+def diff_seeds(
+    changes: Changes, base: Compilation | None, head: Compilation, renamed_metrics: Mapping[str, str]
+) -> None:
     new, changes = _recipe(head), changes.at("seeds")
     _diff_checkpoints(changes.at("checkpoints"), _recipe(base).checkpoints if base else {}, new.checkpoints)
     if base is None:
@@ -28,13 +30,13 @@ def diff_seeds(changes: Changes, base: Side | None, head: Side, renamed_metrics:
     diff_demands(changes.in_file(head.name(head.sources.recipe_policy_path)), before, after)
 
 
-def _recipe(side: Side) -> RecipeSpec:
+def _recipe(side: Compilation) -> RecipeSpec:
     """From the spec, because a checkpoint's plan also moves with the project's own system."""
-    return SeedsSpec.model_validate(side.compilation.documents[side.name(side.sources.spec_path("seeds"))].get()).seeds
+    return SeedsSpec.model_validate(side.documents[side.name(side.sources.spec_path("seeds"))].get()).seeds
 
 
-def _last_step(side: Side) -> RecipeStep:
-    return next(step for step in side.compilation.plans["seeds"].steps if isinstance(step, RecipeStep))
+def _last_step(side: Compilation) -> RecipeStep:
+    return next(step for step in side.plans["seeds"].steps if isinstance(step, RecipeStep))
 
 
 def _diff_checkpoints(changes: Changes, before: dict[str, Any], after: dict[str, Any]) -> None:

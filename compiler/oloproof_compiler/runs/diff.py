@@ -4,10 +4,10 @@ from typing import Any
 
 from oloproof_compiler.diff import stricter
 from oloproof_compiler.diff.changes import Changes
-from oloproof_compiler.diff.side import Side
 from oloproof_compiler.diff.stricter import Direction, harmless, harmless_in_any_order
 from oloproof_compiler.leakage.diff import diff_leakage
 from oloproof_compiler.metamorphic.diff import diff_transforms
+from oloproof_compiler.project import Compilation
 from oloproof_compiler.release.diff import demanding, diff_policy, rule_summary
 from oloproof_compiler.runs.case_diff import diff_cases
 from oloproof_compiler.scoring.diff import diff_evaluators
@@ -27,13 +27,11 @@ _SETTINGS: dict[str, Direction] = {
 }
 
 
-def diff_run(changes: Changes, base: Side, head: Side) -> dict[str, str]:
+def diff_run(changes: Changes, base: Compilation, head: Compilation) -> dict[str, str]:
     """Gives the new name of each metric that was renamed."""
     old, new = base.run, head.run
-    config, release = (
-        changes.in_file(head.name(head.sources.config)),
-        changes.in_file(head.name(head.sources.policy_path)),
-    )
+    config = changes.in_file(head.name(head.sources.config))
+    release = changes.in_file(head.name(head.sources.policy_path))
     scoring = Changes(changes.documents, file=config.file, keys=("evaluators",))
     renamed = diff_evaluators(scoring, base, head)
     diff_policy(release, old.decide.policy, new.decide.policy, renamed)
@@ -58,7 +56,7 @@ def diff_run(changes: Changes, base: Side, head: Side) -> dict[str, str]:
     return renamed
 
 
-def new_run(changes: Changes, head: Side) -> None:
+def new_run(changes: Changes, head: Compilation) -> None:
     """For a project that the base does not have."""
     plan, config = head.run, changes.in_file(head.name(head.sources.config))
     for rule in plan.decide.policy.rules:
@@ -96,7 +94,7 @@ def _settings(plan: RunPlan) -> dict[str, Any]:
     }
 
 
-def _where_transforms_are(config: Changes, head: Side) -> Changes:
+def _where_transforms_are(config: Changes, head: Compilation) -> Changes:
     written = config.documents[config.file or ""].get("metamorphic")
     if isinstance(written, str):
         return config.in_file(head.name(head.root / written), "transforms")

@@ -5,9 +5,9 @@ from typing import Any
 
 from oloproof_compiler.diff import stricter
 from oloproof_compiler.diff.changes import UNKNOWN, Changes, meaning, named, pair_off
-from oloproof_compiler.diff.side import Side
 from oloproof_compiler.diff.stricter import INERT, Direction, harmless
 from oloproof_compiler.labels.diff import diff_labels
+from oloproof_compiler.project import Compilation
 from oloproof_compiler.release.diff import demanding
 from oloproof_compiler.scoring.code import code_behind
 from oloproof_schema.recipes.plan import RecipeStep
@@ -43,7 +43,7 @@ class _Evaluator:
         return meaning([self.steps[0].essence() | {"criterion": None}, self.steps[0].rubric])
 
 
-def diff_evaluators(changes: Changes, base: Side, head: Side) -> dict[str, str]:
+def diff_evaluators(changes: Changes, base: Compilation, head: Compilation) -> dict[str, str]:
     """Gives the new name of each metric that was renamed."""
     old, new = _evaluators(base), _evaluators(head)
     pairs = pair_off(old, new, lambda each: each.name) + pair_off(old, new, lambda each: each.essence)
@@ -61,7 +61,7 @@ def diff_evaluators(changes: Changes, base: Side, head: Side) -> dict[str, str]:
     }
 
 
-def _evaluators(side: Side) -> list[_Evaluator]:
+def _evaluators(side: Compilation) -> list[_Evaluator]:
     evaluators: dict[str, _Evaluator] = {}
     for step in side.run.steps_of(ScoreStep):
         spec, name = step.evaluator, step.metric.curve or step.metric.name
@@ -74,11 +74,11 @@ def _evaluators(side: Side) -> list[_Evaluator]:
     return list(evaluators.values())
 
 
-def _weighed(changes: Changes, base: Side, evaluator: _Evaluator) -> Changes:
+def _weighed(changes: Changes, base: Compilation, evaluator: _Evaluator) -> Changes:
     """What a stricter or looser evaluator does to the gate depends on the rules that use it."""
     metrics = {step.metric.name: step.metric for step in evaluator.steps}
     rules = [rule.plain() for rule in base.run.decide.policy.rules]
-    for plan in base.compilation.plans.values():
+    for plan in base.plans.values():
         rules += [s.rule.plain() | {"metric": s.rule.criterion} for s in plan.steps if isinstance(s, RecipeStep)]
     rules = [rule for rule in rules if rule["metric"] in metrics]
     # A relation is a check in itself: its rate is reported even where no rule may rest on it.
@@ -95,7 +95,7 @@ def _wants_passes(rule: dict[str, Any], metric: Metric) -> bool:
     return "max_failures" in rule or rule.get("max" if metric.lower_is_better else "min") is not None
 
 
-def _diff_evaluator(changes: Changes, base: Side, old: _Evaluator, head: Side, new: _Evaluator) -> None:
+def _diff_evaluator(changes: Changes, base: Compilation, old: _Evaluator, head: Compilation, new: _Evaluator) -> None:
     before, after = dict(old.settings), dict(new.settings)
     if before["type"] != after["type"]:
         changes.at("type").compare(before["type"], after["type"], {})
