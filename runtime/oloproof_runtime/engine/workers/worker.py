@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from time import monotonic, process_time, sleep
 from typing import Any, NoReturn
@@ -81,36 +81,24 @@ class Worker:
                 self.run(work)
 
     def run(self, work: Work) -> None:
-        function, rows, began, slot = self.function, self.board.rows, self.board.began, work.slot
-        results: list[Any] = []
-        started = now = monotonic()
-        for index, value in enumerate(self.arguments(work)):
-            rows[slot], began[slot] = index, now
+        function, results = self.function, list[Any]()
+        for value in self.turn(work, results):
             try:
                 results.append(encode_output(function(value)))
             except BaseException as error:
                 results.append(error)
-            if (now := monotonic()) - started > _LONGEST_TURN_S:
-                break
-        self.answer(work, results, now - started)
 
     async def run_async(self, work: Work) -> None:
         from asyncio import timeout
 
-        rows, began, slot = self.board.rows, self.board.began, work.slot
         results: list[Any] = []
-        started = now = monotonic()
-        for index, value in enumerate(self.arguments(work)):
-            rows[slot], began[slot] = index, now
+        for value in self.turn(work, results):
             try:
                 async with timeout(self.job.timeout_s) as limit:
                     results.append(encode_output(await self.function(value)))
             except BaseException as error:
                 late = CallFailure("timeout", "timeout", f"no answer within {self.job.timeout_s:g} s")
                 results.append(late if limit.expired() else error)
-            if (now := monotonic()) - started > _LONGEST_TURN_S:
-                break
-        self.answer(work, results, now - started)
 
     def serve_async(self) -> None:
         import asyncio
@@ -126,13 +114,18 @@ class Worker:
         asyncio.set_event_loop(loop)
         loop.run_forever()
 
-    def arguments(self, work: Work) -> list[Any]:
+    def turn(self, work: Work, results: list[Any]) -> Iterator[Any]:
+        """Gives each argument while time lasts, marked as under way. It ends by answering with `results`."""
+        rows, began, slot = self.board.rows, self.board.began, work.slot
+        started = now = monotonic()
         values = decode_lines(work.lines)
-        return [values] if self.job.batch_size else values
-
-    def answer(self, work: Work, results: list[Any], seconds: float) -> None:
+        for index, value in enumerate([values] if self.job.batch_size else values):
+            rows[slot], began[slot] = index, now
+            yield value
+            if (now := monotonic()) - started > _LONGEST_TURN_S:
+                break
         try:
-            self.send(self.report(work, results, seconds))
+            self.send(self.report(work, results, now - started))
         except Exception:
             # In a thread or a task this would be lost, and the pool would wait for the answer.
             traceback.print_exc()
