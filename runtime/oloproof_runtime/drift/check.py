@@ -8,9 +8,10 @@ from oloproof_runtime.drift.constraints import violations
 from oloproof_runtime.drift.sampling import Replies
 from oloproof_runtime.drift.significance import DriftTest
 from oloproof_runtime.drift.similarity import Measure, jaccard
+from oloproof_runtime.engine.workers.secrets import resolve
 from oloproof_schema.drift.baseline import Entry
 from oloproof_schema.drift.record import Outcome, ProbeResult, ProbeTexts
-from oloproof_schema.drift.spec import Message, Probe
+from oloproof_schema.drift.spec import DriftSpec, Message, Probe
 from oloproof_schema.runs.record import Usage
 
 
@@ -30,17 +31,9 @@ class Check:
         return self.first[probe] + self.second.get(probe, Replies())
 
 
-@dataclass(frozen=True)
-class Judging:
-    """What is decided for all probes at once."""
-
-    floor: float
-    floor_alone: set[str]
-    moved: set[str]
-    requested_model: str
-
-
-def judge(probe: Probe, check: Check, judging: Judging) -> tuple[ProbeResult, ProbeTexts]:
+def judge(
+    probe: Probe, check: Check, spec: DriftSpec, moved: bool, floor_alone: bool
+) -> tuple[ProbeResult, ProbeTexts]:
     entry, replies = check.entries.get(probe.id), check.replies(probe.id)
     old, fresh = entry.answers if entry else [], replies.texts
     broken = violations(probe, fresh)
@@ -50,17 +43,16 @@ def judge(probe: Probe, check: Check, judging: Judging) -> tuple[ProbeResult, Pr
         if not check.measure:
             similarity = None
             replies += check.embedding
-    floor_alone = probe.id in judging.floor_alone
-    under_floor = similarity is not None and similarity < judging.floor
+    under_floor = similarity is not None and similarity < spec.similarity.floor
     echoes = {sample.model for sample in replies.samples if sample.model}
-    model_changed = bool(entry and any(_is_another_model(echo, entry, judging.requested_model) for echo in echoes))
+    model_changed = bool(entry and any(_is_another_model(echo, entry, resolve(spec.endpoint.model)) for echo in echoes))
     # A second look cut short may lack the answers that would have confirmed it.
-    unsettled = probe.id not in judging.moved and bool(check.second.get(probe.id, Replies()).failures)
+    unsettled = not moved and bool(check.second.get(probe.id, Replies()).failures)
     applies: dict[Outcome, bool] = {
         "broken": bool(broken),
-        "drifted": under_floor and (floor_alone or probe.id in judging.moved),
+        "drifted": under_floor and (floor_alone or moved),
         "unreachable": similarity is None or unsettled if entry else bool(replies.failures),
-        "changed": probe.id in judging.moved or model_changed,
+        "changed": moved or model_changed,
         "no_baseline": entry is None,
         "stable": True,
     }

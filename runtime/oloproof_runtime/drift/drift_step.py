@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from statistics import median
 
-from oloproof_runtime.drift.check import Check, Judging, judge
+from oloproof_runtime.drift.check import Check, judge
 from oloproof_runtime.drift.history import began_at, checks_of
 from oloproof_runtime.drift.recording import entry_of, update_baseline
 from oloproof_runtime.engine.context import Context, Needs
-from oloproof_runtime.engine.workers.secrets import resolve
 from oloproof_schema.canonical import encode
 from oloproof_schema.drift.plan import DriftPlan, DriftStep
 from oloproof_schema.drift.record import ALARMS, OUTCOMES, DriftCheck, DriftResult, Outcome, ProbeResult
@@ -16,13 +15,14 @@ from oloproof_schema.reasons import exit_code_of
 
 
 def run(step: DriftStep, context: Context, needs: Needs) -> DriftResult:
-    spec, check = context.plan_as(DriftPlan).spec, needs.first(Check)
+    plan, check = context.plan_as(DriftPlan), needs.first(Check)
+    spec = plan.spec
     context.begin_writing()
     second = {probe: replies.texts for probe, replies in check.second.items() if replies.samples}
     finding = check.test.conclude(second) if check.test else None
     moved = finding.moved if finding else set()
-    judging = Judging(spec.similarity.floor, set(step.floor_alone), moved, resolve(spec.endpoint.model))
-    judged = {probe.id: judge(probe, check, judging) for probe in spec.probes}
+    floor_alone = set(step.floor_alone)
+    judged = {probe.id: judge(probe, check, spec, probe.id in moved, probe.id in floor_alone) for probe in spec.probes}
     recorded = _record_new(context, check, {p for p, (result, _) in judged.items() if result.outcome == "no_baseline"})
     results = [result.model_copy(update={"recorded": result.id in recorded}) for result, _ in judged.values()]
     outcome = _outcome(results, bool(moved), spec.similarity.floor)
@@ -32,7 +32,7 @@ def run(step: DriftStep, context: Context, needs: Needs) -> DriftResult:
     texts = {probe: texts for probe, (_, texts) in judged.items()}
     record = DriftCheck(
         description=spec.description,
-        plan_digest=context.plan.digest,
+        plan_digest=plan.digest,
         outcome=outcome,
         exit_code=exit_code_of([outcome]),
         p_value=finding.p_value if finding else None,
@@ -50,9 +50,7 @@ def run(step: DriftStep, context: Context, needs: Needs) -> DriftResult:
         median_seconds=median(seconds) if seconds else None,
         slowest_seconds=max(seconds, default=None),
         embedding_usage=check.embedding_usage,
-        began_at=began_at(checks_of(context.store, context.plan_as(DriftPlan), skip_damaged=True))
-        if outcome in ALARMS
-        else None,
+        began_at=began_at(checks_of(context.store, plan, skip_damaged=True)) if outcome in ALARMS else None,
     )
     return DriftResult(context.add(record), texts)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from oloproof_files.baseline import read_baseline
 from oloproof_files.paths import locked, sync_folder, write_whole
-from oloproof_runtime.drift.sampling import ProbeAnswer
+from oloproof_runtime.systems.chat_replies import Answer
 from oloproof_schema import limits
 from oloproof_schema.canonical import encode
 from oloproof_schema.drift.baseline import Baseline, Capture, Entry
@@ -17,11 +17,11 @@ from oloproof_schema.drift.spec import Probe
 from oloproof_schema.errors import Place, RunError
 
 
-def entry_of(probe: Probe, samples: Sequence[ProbeAnswer], earlier: Entry | None = None) -> Entry:
+def entry_of(probe: Probe, samples: Sequence[Answer], earlier: Entry | None = None) -> Entry:
     """Answers are sorted, so that the order of their arrival makes no diff."""
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
-    def source(sample: ProbeAnswer) -> tuple[str, bytes]:
+    def source(sample: Answer) -> tuple[str, bytes]:
         return sample.model or "", encode(sample.sent)
 
     groups = [list(group) for _, group in groupby(sorted(samples, key=source), source)]

@@ -10,6 +10,7 @@ import msgspec
 from oloproof_runtime.engine.calls import Questions, StepCalls
 from oloproof_runtime.engine.context import Context
 from oloproof_runtime.engine.workers.messages import Job
+from oloproof_runtime.systems.chat_replies import Answer
 from oloproof_runtime.systems.jobs import NO_OUTER_TIMEOUT_S
 from oloproof_schema.canonical import decode, encode
 from oloproof_schema.drift.plan import DriftPlan, ProbeStep
@@ -18,22 +19,11 @@ from oloproof_schema.runs.record import Usage
 Failure = dict[str, str]
 
 
-class ProbeAnswer(msgspec.Struct):
-    """A client's Answer, as it arrives from the worker."""
-
-    text: str
-    raw: str
-    model: str | None
-    system_fingerprint: str | None
-    seconds: float
-    sent: dict[str, Any]
-
-
 @dataclass
 class Replies:
     """What one probe got."""
 
-    samples: list[ProbeAnswer] = field(default_factory=list)
+    samples: list[Answer] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
 
     @property
@@ -107,5 +97,5 @@ def ask(context: Context, step: str, samples: Mapping[str, int]) -> tuple[dict[s
             replies[probe].failures.append(result["error"])
             given_up += result["error"]["type"] == "given up"
         else:
-            replies[probe].samples.append(msgspec.convert(result["value"], ProbeAnswer))
+            replies[probe].samples.append(msgspec.convert(result["value"], Answer))
     return replies, usage.model_copy(update={"calls": len(order) - given_up})

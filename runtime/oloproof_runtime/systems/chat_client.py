@@ -6,7 +6,6 @@ CallFailure costs one call, RunError stops the run, and InputError is a setting 
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from math import isfinite
 from time import monotonic
 from typing import Any
@@ -16,7 +15,7 @@ from yarl import URL
 from oloproof_runtime.engine.workers import outputs
 from oloproof_runtime.engine.workers.messages import CallFailure
 from oloproof_runtime.engine.workers.secrets import require, resolve
-from oloproof_runtime.systems.chat_replies import ApiError, answer_in, error_in, text_at
+from oloproof_runtime.systems.chat_replies import Answer, ApiError, answer_in, error_in, text_at
 from oloproof_runtime.systems.http_client import HttpClient, Response, web_address
 from oloproof_schema.errors import RunError
 from oloproof_schema.fields import is_number, pluck
@@ -24,20 +23,6 @@ from oloproof_schema.systems.endpoint import DEFAULT_KEY, EndpointSpec
 
 _CHAT, _EMBEDDINGS = "/chat/completions", "/embeddings"
 _NEEDS_NO_VERSION = re.compile(r"/(v\d\w*|deployments)(/|$)")
-
-
-@dataclass(frozen=True)
-class Answer:
-    text: str
-    """Without any thinking."""
-    raw: str
-    model: str | None
-    """The name that the server echoed."""
-    finish_reason: str | None = None
-    system_fingerprint: str | None = None
-    seconds: float = 0
-    sent: dict[str, Any] = field(default_factory=dict)
-    """The request's fields other than the model and messages, with `${NAME}` unresolved."""
 
 
 class ChatClient:

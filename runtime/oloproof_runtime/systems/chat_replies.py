@@ -1,12 +1,14 @@
 """Reads the replies of OpenAI-compatible servers, which agree on less than their name suggests."""
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from oloproof_runtime.engine.workers.messages import CallFailure
-from oloproof_runtime.systems.http_client import Response
 from oloproof_schema.fields import as_text, pluck
+
+if TYPE_CHECKING:
+    from oloproof_runtime.systems.http_client import Response
 
 # Some chat templates put the opening tag in the prompt, so that only the closing one comes back.
 _THINKING = re.compile(r"(?:\s*<think>.*?(?:</think>|\Z))+|(?:(?!<think>).)*?</think>(?=[ \t]*\r?\n)", re.DOTALL)
@@ -14,6 +16,20 @@ _NO_ANSWER = {
     "length": ("cut off", "the token limit was reached before any answer; raise `max_tokens`"),
     "content_filter": ("content filter", "the provider's content filter withheld the answer"),
 }
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    """Without any thinking."""
+    raw: str
+    model: str | None
+    """The name that the server echoed."""
+    finish_reason: str | None = None
+    system_fingerprint: str | None = None
+    seconds: float = 0
+    sent: dict[str, Any] = field(default_factory=dict)
+    """The request's fields other than the model and messages, with `${NAME}` unresolved."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +54,7 @@ def text_at(value: Any, path: str) -> str | None:
     return found if isinstance(found, str) else None
 
 
-def error_in(response: Response) -> ApiError | None:
+def error_in(response: "Response") -> ApiError | None:
     succeeded = 200 <= response.status < 300
     if succeeded and b'"error"' not in response.body:
         return None
@@ -55,7 +71,7 @@ def error_in(response: Response) -> ApiError | None:
     return ApiError(status, text_at(error, "type"), text_at(error, "code"), text_at(error, "param"))
 
 
-def answer_in(body: Any, response: Response) -> tuple[str, str]:
+def answer_in(body: Any, response: "Response") -> tuple[str, str]:
     """The answer alone, and the text as it came, with any thinking in `<think>` tags."""
     message = pluck(body, "choices.0.message")
     if not isinstance(message, dict):
