@@ -14,6 +14,7 @@ from oloproof_files.rows import read_rows
 from oloproof_files.source import AllText, DataFile
 from oloproof_runtime.engine.context import Context, Needs
 from oloproof_runtime.labels.items import items_of
+from oloproof_runtime.runs.stored import Measured
 from oloproof_runtime.scoring.judges import judge_of
 from oloproof_schema.canonical import encode_lines
 from oloproof_schema.fields import as_text
@@ -107,9 +108,10 @@ def _find(
         run, before = store.load(Run, heading.id).record, len(found)
         if any(store.is_withheld(digest) for digest in run.table.columns["input"]):
             continue
-        for subject in (each for each in subjects_of(read_plan(store, run.plan)).values() if each.id in subjects):
+        measured = Measured(store, run.table, read_plan(store, run.plan))
+        for subject in (each for each in subjects_of(measured.plan).values() if each.id in subjects):
             judge = judge_of(subject.metric.name, run.table, store) if isinstance(subject, ScoreStep) else None
-            for item in items_of(subject, run.table, store):
+            for item in items_of(subject, measured):
                 if item.id in wanted and item.id not in found:
                     label = Label(
                         item=item.id, label="unsure", labelled_by="", subject=name_of(subject), case=item.case

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from oloproof_runtime.engine.store import Store
+from oloproof_runtime.runs.stored import Measured
 from oloproof_runtime.scoring.judges import cases_to_judge
 from oloproof_schema.canonical import fingerprint
 from oloproof_schema.fields import pluck
@@ -12,7 +12,7 @@ from oloproof_schema.labels.plan import Subject
 from oloproof_schema.metamorphic.plan import TransformStep
 from oloproof_schema.scoring.plan import ScoreStep
 from oloproof_schema.scoring.spec import RubricJudge
-from oloproof_schema.table import Table, copy_column, score_column
+from oloproof_schema.table import copy_column, score_column
 
 
 @dataclass(slots=True)
@@ -27,19 +27,19 @@ class Item:
     score: float | None = None
 
 
-def items_of(subject: Subject, table: Table, store: Store) -> Iterator[Item]:
+def items_of(subject: Subject, run: Measured) -> Iterator[Item]:
     """Equal cases give equal ids."""
-    return _pairs(subject, table, store) if isinstance(subject, TransformStep) else _outputs(subject, table, store)
+    return _pairs(subject, run) if isinstance(subject, TransformStep) else _outputs(subject, run)
 
 
-def _rows(table: Table, store: Store, *columns: str) -> Iterator[tuple[int, int, tuple[Any, ...]]]:
-    for chunk, values in enumerate(zip(*(store.chunks(table, name) for name in columns), strict=True)):
+def _rows(run: Measured, *columns: str) -> Iterator[tuple[int, int, tuple[Any, ...]]]:
+    for chunk, values in enumerate(zip(*(run.store.chunks(run.table, name) for name in columns), strict=True)):
         yield from ((chunk, row, cells) for row, cells in enumerate(zip(*values, strict=True)))
 
 
-def _pairs(step: TransformStep, table: Table, store: Store) -> Iterator[Item]:
+def _pairs(step: TransformStep, run: Measured) -> Iterator[Item]:
     settings, columns = step.settings, ("id", "input", "files", copy_column("input", step.copies.name))
-    for chunk, row, (case, original, files, copy) in _rows(table, store, *columns):
+    for chunk, row, (case, original, files, copy) in _rows(run, *columns):
         if copy is not None:
             changed = pluck(copy, step.copies.field)
             if step.perturb.takes == "image":
@@ -49,9 +49,9 @@ def _pairs(step: TransformStep, table: Table, store: Store) -> Iterator[Item]:
             yield Item(item, case, chunk, row, {"input": original, "copy": copy}, files or {})
 
 
-def _outputs(step: ScoreStep, table: Table, store: Store) -> Iterator[Item]:
+def _outputs(step: ScoreStep, run: Measured) -> Iterator[Item]:
     columns = ("id", "input", "output", "expected", "metadata", "files", "error", score_column(step.metric.name))
-    for chunk, row, (case, given, output, expected, metadata, files, error, score) in _rows(table, store, *columns):
+    for chunk, row, (case, given, output, expected, metadata, files, error, score) in _rows(run, *columns):
         if isinstance(step.evaluator, RubricJudge):
             (shown,) = cases_to_judge(step.evaluator, [given], [output], [expected])
         else:

@@ -1,7 +1,7 @@
 """Draws a sample of a run's items, and lays each out for a labeller."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import nsmallest
 from io import BytesIO
 from pathlib import Path
@@ -13,21 +13,18 @@ from oloproof_files.bulk import in_parallel
 from oloproof_files.labels import read_labels
 from oloproof_files.media import IMAGE_SUFFIXES, MediaFiles
 from oloproof_runtime.engine.context import Context, Needs
-from oloproof_runtime.engine.store import Store
 from oloproof_runtime.labels.items import Item, items_of
-from oloproof_runtime.metamorphic.image_files import Picture, copier_for, open_named
+from oloproof_runtime.metamorphic.image_files import ImageCopier, Picture, open_named
 from oloproof_runtime.metamorphic.inputs import Inputs
 from oloproof_runtime.metamorphic.pixels import png, thumbnail
-from oloproof_runtime.runs.stored import StoredRun
+from oloproof_runtime.runs.stored import Measured, StoredRun
 from oloproof_schema.canonical import pretty
 from oloproof_schema.errors import InputError
 from oloproof_schema.fields import pluck
 from oloproof_schema.labels.plan import SampleStep, Subject, name_of, subjects_of
 from oloproof_schema.labels.record import Exhibit, LabelTask, Sampled
 from oloproof_schema.metamorphic.plan import TransformStep
-from oloproof_schema.runs.plan import RunPlan
 from oloproof_schema.scoring.plan import ScoreStep
-from oloproof_schema.table import Table
 
 _LONGEST_SIDE_IN_PAGE = 1600
 _MOST_LOSSLESS_PIXELS_IN_PAGE = 512 * 512
@@ -38,11 +35,10 @@ def run(step: SampleStep, context: Context, needs: Needs) -> Sampled:
     if measured.changes(step.current, root).keys() - {"system"}:
         message = f"the suite, transforms or evaluators changed after run {measured.id[:12]}"
         raise InputError(message, "run `oloproof run` again, so that the labels are about what is there now")
-    table, store = measured.table, measured.store
-    maker, sampled = TaskMaker(step.current, table, store, root, step.for_page), Sampled(measured.id, [], {})
+    maker, sampled = TaskMaker(replace(measured, plan=step.current), root, step.for_page), Sampled(measured.id, [], {})
     for subject in map(subjects_of(step.current).__getitem__, step.subjects):
         labelled = () if step.again else {label.item for label in read_labels(root, str(subject.labels))}
-        items = _sample(subject, table, store, labelled, step.count or table.cases)
+        items = _sample(subject, measured, labelled, step.count or measured.table.cases)
         sampled.tasks.extend(maker.tasks(subject, items))
         sampled.counts[name_of(subject)] = len(items)
     if not sampled.tasks:
@@ -50,7 +46,7 @@ def run(step: SampleStep, context: Context, needs: Needs) -> Sampled:
     return sampled
 
 
-def _sample(subject: Subject, table: Table, store: Store, labelled: Collection[str], count: int) -> list[Item]:
+def _sample(subject: Subject, run: Measured, labelled: Collection[str], count: int) -> list[Item]:
     """Ids are digests, so the lowest are a random sample that owes nothing to outcomes or to the suite's order.
 
     Another export goes on where the labels end, and two people who export get the same items.
@@ -58,7 +54,7 @@ def _sample(subject: Subject, table: Table, store: Store, labelled: Collection[s
     seen = set(labelled)
 
     def fresh() -> Iterator[Item]:
-        for item in items_of(subject, table, store):
+        for item in items_of(subject, run):
             if item.id not in seen:
                 seen.add(item.id)
                 yield item
@@ -70,9 +66,7 @@ def _sample(subject: Subject, table: Table, store: Store, labelled: Collection[s
 class TaskMaker:
     """For a run of the project as it is now, since images are perturbed again at full size."""
 
-    plan: RunPlan
-    table: Table
-    store: Store
+    run: Measured
     root: Path
     for_page: bool
 
@@ -83,9 +77,10 @@ class TaskMaker:
         return list(in_parallel(lambda item: self._pair(subject, item, pictures.get(item.id)), items))
 
     def _pictures(self, step: TransformStep, items: list[Item]) -> dict[str, Picture | None]:
-        copier, pictures = copier_for(step, self.plan, self.root), {}
+        store, table = self.run.store, self.run.table
+        copier, pictures = ImageCopier(step, self.run.plan, self.root), {}
         for chunk in {item.chunk for item in items}:
-            ids, lines = (self.store.read(self.table.columns[name][chunk]).splitlines() for name in ("id", "input"))
+            ids, lines = (store.read(table.columns[name][chunk]).splitlines() for name in ("id", "input"))
             for item in (item for item in items if item.chunk == chunk):
                 (pictures[item.id],) = copier.pictures(Inputs([ids[item.row]], [lines[item.row]]), [item.files])
         return pictures
@@ -93,7 +88,7 @@ class TaskMaker:
     def _pair(self, step: TransformStep, item: Item, picture: Picture | None) -> LabelTask:
         whole, path = item.shown["input"], step.copies.field
         if picture:
-            original, copy = copier_for(step, self.plan, self.root).pair(picture)
+            original, copy = ImageCopier(step, self.run.plan, self.root).pair(picture)
             sides = self._image("Original", original), self._image("Copy", copy)
         else:
             sides = _text("Original", pluck(whole, path)), _text("Copy", pluck(item.shown["copy"], path))
@@ -127,7 +122,7 @@ class TaskMaker:
         )
 
     def _images_named(self, names: list[str]) -> list[Exhibit]:
-        media = MediaFiles.of(self.plan.suite.dataset, self.root)
+        media = MediaFiles.of(self.run.plan.suite.dataset, self.root)
         images = [name for name in names if name.rpartition(".")[2].lower() in IMAGE_SUFFIXES]
         return [self._image(name, open_named(media, name)) for name in images]
 

@@ -7,7 +7,6 @@ from statistics import fmean, median
 from typing import Any
 
 from oloproof_files.labels import read_labels
-from oloproof_runtime.engine.store import Store
 from oloproof_runtime.labels.items import items_of
 from oloproof_runtime.metamorphic.relation_step import compared_values
 from oloproof_runtime.runs.stored import Measured
@@ -20,7 +19,7 @@ from oloproof_schema.release.spec import PolicySpec
 from oloproof_schema.release.verdict import Interval, Trust
 from oloproof_schema.scoring.plan import Metric, ScoreStep
 from oloproof_schema.scoring.spec import MetamorphicRelation, PythonEvaluator
-from oloproof_schema.table import Table, copy_column
+from oloproof_schema.table import copy_column
 from oloproof_stats.binomial import lower_bound, upper_bound
 
 _TRANSFORM_REASONS = {
@@ -30,38 +29,35 @@ _TRANSFORM_REASONS = {
 }
 
 
-def trust_in(measured: Measured, policy: PolicySpec, root: Path) -> list[Trust]:
-    plan, table, store = measured.plan, measured.table, measured.store
+def trust_in(run: Measured, policy: PolicySpec, root: Path) -> list[Trust]:
     transforms = {
-        name: validity(step, read_labels(root, step.labels), table, store, policy)
-        if step.labels
-        else {"state": "declared"}
-        for name, step in plan.transforms.items()
+        name: validity(step, read_labels(root, step.labels), run, policy) if step.labels else {"state": "declared"}
+        for name, step in run.plan.transforms.items()
     }
     found = []
-    for step in plan.steps_of(ScoreStep):
+    for step in run.plan.steps_of(ScoreStep):
         if isinstance(step.evaluator, MetamorphicRelation) and (copies := step.metric.copies):
             fields = transforms[copies.name]
             reason = _TRANSFORM_REASONS.get(fields["state"])
-            if not reason and _is_vacuous(step.evaluator, copies.name, table, store):
+            if not reason and _is_vacuous(step.evaluator, copies.name, run):
                 reason = "constant_output"
             found.append(Trust(metric=step.metric.name, subject="transform", reason=reason, **fields))
         elif step.labels:
-            fields = agreement(step, read_labels(root, step.labels), table, store, policy)
+            fields = agreement(step, read_labels(root, step.labels), run, policy)
             trusted = fields["state"] == "verified" or not policy.require_validated_evaluators
             reason = None if trusted else "evaluator_not_validated"
             found.append(Trust(metric=step.metric.name, subject="evaluator", reason=reason, **fields))
     return found
 
 
-def _is_vacuous(spec: MetamorphicRelation, copies: str, table: Table, store: Store) -> bool:
+def _is_vacuous(spec: MetamorphicRelation, copies: str, run: Measured) -> bool:
     """A system that gives one answer to everything keeps every relation.
 
     That counts only when the suite expects that very answer of every case, as a suite of prompts to refuse does.
     """
     answer = ABSENT
     for column in ("output", copy_column("output", copies)):
-        for chunk in store.chunks(table, column):
+        for chunk in run.store.chunks(run.table, column):
             for value in compared_values(spec, chunk):
                 if value is None or value is ABSENT:
                     continue
@@ -70,7 +66,7 @@ def _is_vacuous(spec: MetamorphicRelation, copies: str, table: Table, store: Sto
                 answer = value
     return answer is not ABSENT and not all(
         same(answer, part) or same(answer, whole)
-        for chunk in store.chunks(table, "expected")
+        for chunk in run.store.chunks(run.table, "expected")
         for part, whole in zip(compared_values(spec, chunk), chunk, strict=True)
     )
 
@@ -85,23 +81,21 @@ _RATE = Metric(name="", evaluator="")
 _ROUNDING = 1e-9
 
 
-def validity(
-    step: TransformStep, labels: list[Label], table: Table, store: Store, policy: PolicySpec
-) -> dict[str, Any]:
+def validity(step: TransformStep, labels: list[Label], run: Measured, policy: PolicySpec) -> dict[str, Any]:
     """The fields of a transform's Trust."""
-    present = {item.id for item in items_of(step, table, store)} if labels else set()
+    present = {item.id for item in items_of(step, run)} if labels else set()
     relevant = [label for label in labels if label.item in present]
     answers = [None if answer is None else answer == 1 for answer in _answers(relevant, _RATE).values()]
     return _weighed(answers, relevant, step.minimum_validity or 1, policy)
 
 
-def agreement(step: ScoreStep, labels: list[Label], table: Table, store: Store, policy: PolicySpec) -> dict[str, Any]:
+def agreement(step: ScoreStep, labels: list[Label], run: Measured, policy: PolicySpec) -> dict[str, Any]:
     """The fields of an evaluator's Trust. An output that it could not score is missing from its metric instead."""
     metric = step.metric
     answers, width = _answers(labels, metric), metric.high - metric.low
     tolerance = step.evaluator.label_tolerance if isinstance(step.evaluator, PythonEvaluator) else 0
     slack = (tolerance * width if not metric.passes_or_fails else 0) + _ROUNDING
-    current, earlier = _scores(step, labels, table, store) if labels else ({}, {})
+    current, earlier = _scores(step, labels, run) if labels else ({}, {})
     scores = earlier | current
     agrees = {item: None if (a := answers[item]) is None else abs(scores[item] - a) <= slack for item in scores}
     if not _tells_good_from_bad(agrees, answers, metric):
@@ -116,13 +110,11 @@ def agreement(step: ScoreStep, labels: list[Label], table: Table, store: Store, 
     return fields
 
 
-def _scores(
-    step: ScoreStep, labels: list[Label], table: Table, store: Store
-) -> tuple[dict[str, float], dict[str, float]]:
+def _scores(step: ScoreStep, labels: list[Label], run: Measured) -> tuple[dict[str, float], dict[str, float]]:
     """What the evaluator gave the labelled items in this run, and what the same evaluator gave them before."""
-    judge, labelled = judge_of(step.metric.name, table, store), {label.item for label in labels}
+    judge, labelled = judge_of(step.metric.name, run.table, run.store), {label.item for label in labels}
     current: dict[str, float] = {}
-    for item in items_of(step, table, store):
+    for item in items_of(step, run):
         if item.id in labelled and item.score is not None:
             current.setdefault(item.id, item.score)
     by_same_judge = (label for label in labels if judge and label.judge == judge)

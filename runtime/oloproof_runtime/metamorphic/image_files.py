@@ -44,12 +44,9 @@ class Picture:
     seed: int
 
 
-@dataclass
 class ImageCopier:
-    step: TransformStep
-    media: MediaFiles
-
-    def __post_init__(self) -> None:
+    def __init__(self, step: TransformStep, plan: RunPlan, root: Path) -> None:
+        self.step, self.media = step, MediaFiles.of(plan.suite.dataset, root)
         self._settings = self.step.settings
         self.folder = self.media.root / _COPIES / self._settings[:12]
         # `..` leaves a linked folder by its real parent.
@@ -106,10 +103,6 @@ class ImageCopier:
 
 def open_named(media: MediaFiles, name: str) -> Image.Image:
     return open_image(Path(os.path.relpath(os.path.join(media.folder_of(name), name))))
-
-
-def copier_for(step: TransformStep, plan: RunPlan, root: Path) -> ImageCopier:
-    return ImageCopier(step, MediaFiles.of(plan.suite.dataset, root))
 
 
 def check_images(plan: RunPlan, root: Path) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from oloproof_files.bulk import in_parallel
 from oloproof_runtime.engine.columns import Columns
-from oloproof_runtime.metamorphic.image_files import Picture, copier_for
+from oloproof_runtime.metamorphic.image_files import ImageCopier, Picture
 from oloproof_runtime.metamorphic.inputs import Inputs
 from oloproof_runtime.metamorphic.pixels import png, thumbnail
 from oloproof_schema.canonical import encode_lines
@@ -18,7 +18,7 @@ _BROKEN_PAIRS = 100
 
 
 def store_thumbnails(step: TransformStep, plan: RunPlan, root: Path, table: Columns) -> None:
-    copier = copier_for(step, plan, root)
+    copier = ImageCopier(step, plan, root)
     metrics = [metric for metric in plan.metrics if metric.copies == step.copies]
 
     def stored(picture: Picture) -> dict[str, str]:

@@ -50,9 +50,9 @@ def _image_perturber(
     step: TransformStep, context: Context, table: Columns, scratch: ExitStack
 ) -> Callable[[Inputs, int], None]:
     from oloproof_files.bulk import in_parallel
-    from oloproof_runtime.metamorphic.image_files import copier_for
+    from oloproof_runtime.metamorphic.image_files import ImageCopier
 
-    copier, sizes = copier_for(step, context.plan_as(RunPlan), context.root), table.sizes
+    copier, sizes = ImageCopier(step, context.plan_as(RunPlan), context.root), table.sizes
     scratch.enter_context(copier.scratch())
     written: dict[tuple[str, int], str | None] = {}
 
