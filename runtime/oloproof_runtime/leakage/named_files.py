@@ -1,10 +1,9 @@
 """The images and other files that rows name. They are compared by content, whatever they are called."""
 
 import hashlib
-import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from os.path import relpath
 from pathlib import Path
 from typing import Any
 
@@ -74,8 +73,7 @@ def _read(path: Path, thumbnails: bool) -> FileContent | InputError:
         return error
     pixels = hashlib.sha256(repr(image.size).encode())
     pixels.update((image if image.mode == "RGB" else image.convert("RGB")).tobytes())
-    content = FileContent(pixels.digest())
-    return replace(content, thumbnail=thumbnail_of(image)) if thumbnails else content
+    return FileContent(pixels.digest(), thumbnail_of(image) if thumbnails else None)
 
 
 def data_files(path: Path) -> list[Path]:
@@ -85,17 +83,12 @@ def data_files(path: Path) -> list[Path]:
     return [part for part in files_under(path) if DataFile(part, part.name).suffix in DATA_SUFFIXES]
 
 
-def shown(path: Path) -> str:
-    """From where the user stands."""
-    return os.path.relpath(path)
-
-
 def media_digest(root: Path, files: Iterable[Path]) -> str | None:
     """Covers the bytes of every file that the rows name. None when none of them is there."""
     state, any_found = hashlib.sha256(), False
     for path in files:
         media = MediaFiles(root, path.parent)
-        for rows in read_rows(DataFile(path, shown(path), AllText())):
+        for rows in read_rows(DataFile(path, relpath(path), AllText())):
             for name in media_names(rows.values):
                 try:
                     found = media.find(name)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from os.path import relpath
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from oloproof_files.paths import files_under
 from oloproof_files.source import DataFile
 from oloproof_runtime.leakage.blocks import Block, Layouts, MappingBlock, read_blocks
 from oloproof_runtime.leakage.cases import CaseIndex, Compared, SuiteFields
-from oloproof_runtime.leakage.named_files import data_files, is_image_name, media_digest, shown
+from oloproof_runtime.leakage.named_files import data_files, is_image_name, media_digest
 from oloproof_runtime.leakage.values import Kind, kind_of, were_single
 from oloproof_schema.errors import InputError, Place, closest, counted, listed
 from oloproof_schema.leakage.record import LeakageCheck, TrainingFile
@@ -70,14 +71,14 @@ class Scan:
         names_files = any(form.files for form in self._suite.forms)
         wants_images = names_files and (len(self._suite.fields) == 1 or not paths)
         if wants_images and (images := [image for image in files_under(path) if is_image_name(image.name)]):
-            layouts, paths = Layouts(DataFile(path, shown(path)), self._suite.fields), []
+            layouts, paths = Layouts(DataFile(path, relpath(path)), self._suite.fields), []
             self._scan_file(layouts, self._image_blocks(layouts, images), MediaFiles(path, path), tally)
         numeric = {index for index, kinds in enumerate(self._index.kinds) if kinds == {"numbers"}}
         for part in paths:
-            layouts = Layouts(DataFile(part, shown(part)), self._suite.fields)
+            layouts = Layouts(DataFile(part, relpath(part)), self._suite.fields)
             self._scan_file(layouts, read_blocks(layouts, numeric), MediaFiles(self._root, part.parent), tally)
         if not tally.rows:
-            raise InputError("there are no training rows here, so nothing can be compared", place=Place(shown(path)))
+            raise InputError("there are no training rows here, so nothing can be compared", place=Place(relpath(path)))
         ids = self._suite.ids
         return TrainingFile(
             path=name,
