@@ -11,7 +11,7 @@ from oloproof_reports.view import blocks as view
 from oloproof_reports.view.charts import Scale
 from oloproof_reports.view.pieces import clip, code, folded, interval_name, section, short, some_ids
 from oloproof_reports.view.records import path_of, record_table, run_link, stamp_of, verdict_badge
-from oloproof_reports.view.tables import Room, listings, table
+from oloproof_reports.view.tables import Room, listings, table, with_listings
 from oloproof_schema.canonical import decode
 from oloproof_schema.comparison.record import Comparison, ComparisonResult
 from oloproof_schema.record import Evidence, Stored
@@ -89,18 +89,21 @@ def difference_table(comparison: Comparison) -> list[view.Block]:
     )
 
 
-def comparison_blocks(stored: Stored[Comparison]) -> list[view.Block]:
-    comparison = stored.record
+def comparison_pages(evidence: Evidence, stored: Stored[Comparison], room: Room) -> list[view.Page]:
+    comparison, moved = stored.record, _moved_cases(evidence, stored, room)
     ruled = {decision.metric for decision in comparison.verdict.decisions}
-    return [
+    blocks = [
         comparison_banner(stored),
         *section("Rules", rule_blocks(comparison.verdict, [change.metric for change in comparison.changes])),
         *section("Differences", difference_table(comparison)),
         *section("Transforms and judges", trust_blocks([s for s in comparison.verdict.standings if s.metric in ruled])),
+        *(view.Heading(part.table.title) for part in moved[:1]),
     ]
+    subtitle = [comparison_sides(comparison), sentences.when(comparison.created_at)]
+    return with_listings(view.Page(path_of(stored), f"Comparison {short(stored.id)}", subtitle, blocks), moved)
 
 
-def moved_cases(evidence: Evidence, stored: Stored[Comparison], room: Room) -> list[view.Listing]:
+def _moved_cases(evidence: Evidence, stored: Stored[Comparison], room: Room) -> list[view.Listing]:
     """The broken cases, and then the fixed."""
     moved: dict[str, dict[str, list[str]]] = decode(evidence.read(stored.record.case_ids))
     groups = [(move, at, metric, ids[move]) for move in _MOVES for at, (metric, ids) in enumerate(moved.items())]

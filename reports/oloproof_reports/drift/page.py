@@ -8,7 +8,7 @@ from oloproof_reports.sentences import when
 from oloproof_reports.view import blocks as view
 from oloproof_reports.view import charts
 from oloproof_reports.view.content import content_note, may_show
-from oloproof_reports.view.pieces import clip, code, described, muted, prose, section
+from oloproof_reports.view.pieces import clip, code, described, muted, prose, section, short
 from oloproof_reports.view.records import GRADE_TONES, path_of, record_table
 from oloproof_reports.view.tables import table, weight
 from oloproof_reports.view.word_diff import marked_sides
@@ -83,7 +83,7 @@ def probe_blocks(check: DriftCheck) -> list[view.Block]:
     return [*table("Probes", columns, rows), view.Paragraph(key, muted=True)]
 
 
-def check_blocks(evidence: Evidence, stored: Stored[DriftCheck], content: bool, newest: bool) -> list[view.Block]:
+def check_page(evidence: Evidence, stored: Stored[DriftCheck], content: bool, newest: bool) -> view.Page:
     """An earlier check shows the answers only of probes that were not stable."""
     check = stored.record
     shown = may_show(evidence, check, content)
@@ -98,13 +98,14 @@ def check_blocks(evidence: Evidence, stored: Stored[DriftCheck], content: bool, 
         ("Check", view.Span("digest", stored.id)),
         ("Plan", view.Span("digest", check.plan_digest)),
     ]
-    return [
+    blocks = [
         drift_banner(stored),
         *described(check.description),
         *section("Probes", probe_blocks(check)),
         *section("Answers", answers),
         *section("Provenance", [view.Facts(facts)]),
     ]
+    return view.Page(path_of(stored), f"Drift check {short(stored.id)}", drift_subtitle(check), blocks)
 
 
 def _answers(evidence: Evidence, check: DriftCheck, probes: Sequence[ProbeResult]) -> list[view.Block]:

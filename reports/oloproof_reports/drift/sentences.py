@@ -16,12 +16,9 @@ ADVICE: dict[Outcome, str] = {
 def p_value(check: DriftCheck) -> str:
     if check.p_value is None:
         return "No probe could be tested against its own noise."
-    digits = next(n for n in range(2, 18) if (float(f"{check.p_value:.{n}g}") <= check.alpha) == _significant(check))
-    return f"p = {check.p_value:.{digits}g}, {'at or under' if _significant(check) else 'above'} alpha {check.alpha:g}."
-
-
-def _significant(check: DriftCheck) -> bool:
-    return check.p_value is not None and check.p_value <= check.alpha
+    significant = check.p_value <= check.alpha
+    digits = next(n for n in range(2, 18) if (float(f"{check.p_value:.{n}g}") <= check.alpha) == significant)
+    return f"p = {check.p_value:.{digits}g}, {'at or under' if significant else 'above'} alpha {check.alpha:g}."
 
 
 def notes(check: DriftCheck) -> list[str]:

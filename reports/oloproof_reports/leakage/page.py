@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from oloproof_reports import sentences
 from oloproof_reports.leakage.summary import check_banner, training_table, uncompared_notes
-from oloproof_reports.view.blocks import Badge, Block, Column, Facts, Filter, Inline, Listing, Row, Span, Table
+from oloproof_reports.view.blocks import Badge, Column, Facts, Filter, Heading, Inline, Listing, Page, Row, Span, Table
 from oloproof_reports.view.pieces import clip, code, section, short, some_ids
 from oloproof_reports.view.records import leakage_badge, path_of, record_table
-from oloproof_reports.view.tables import Room, listings
+from oloproof_reports.view.tables import Room, listings, with_listings
 from oloproof_schema.errors import counted
 from oloproof_schema.leakage.record import LeakageCheck
 from oloproof_schema.record import Stored
@@ -15,21 +15,25 @@ from oloproof_schema.record import Stored
 _MATCHES = {"exact": Badge("bad", "Exact copy"), "near": Badge("bad", "Near duplicate")}
 
 
-def check_blocks(stored: Stored[LeakageCheck]) -> list[Block]:
+def check_pages(stored: Stored[LeakageCheck], room: Room) -> list[Page]:
     check, options = stored.record, stored.record.options
     facts: list[tuple[str, Inline]] = [
         ("Fields", some_ids(options.fields[:50], len(options.fields)) if options.fields else "Every input field"),
         ("Numbers", "Exact" if options.round is None else f"Rounded to {counted(options.round, 'decimal')}"),
         ("Suite", Span("digest", check.suite)),
     ]
-    return [
+    leaked = _leaked_cases(stored, room)
+    blocks = [
         check_banner(check),
         *section("Training files", training_table(check)),
         *section("What was compared", [Facts(facts), *uncompared_notes(check)]),
+        *(Heading(part.table.title) for part in leaked[:1]),
     ]
+    subtitle = [counted(check.cases, "case"), sentences.when(check.created_at)]
+    return with_listings(Page(path_of(stored), f"Leakage check {short(stored.id)}", subtitle, blocks), leaked)
 
 
-def leaked_cases(stored: Stored[LeakageCheck], room: Room) -> list[Listing]:
+def _leaked_cases(stored: Stored[LeakageCheck], room: Room) -> list[Listing]:
     groups = [
         (match, file.path, file.leaked if match == "exact" else file.near)
         for match in _MATCHES

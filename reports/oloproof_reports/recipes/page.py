@@ -14,7 +14,7 @@ from oloproof_reports.view import blocks as view
 from oloproof_reports.view import charts
 from oloproof_reports.view.pieces import clip, code, described, folded, muted, prose, section, some_ids
 from oloproof_reports.view.records import TONES, path_of, record_table, run_link, stamp_of, state_badge
-from oloproof_reports.view.tables import Room, listings, table
+from oloproof_reports.view.tables import Room, listings, table, with_listings
 from oloproof_schema.errors import counted
 from oloproof_schema.recipes.record import RECIPE_HEADLINES, Recipe, RecipeResult, unstable_rows
 from oloproof_schema.record import Evidence, Stored
@@ -106,10 +106,9 @@ def unstable_note(recipe: Recipe) -> view.Paragraph:
     )
 
 
-def recipe_blocks(stored: Stored[Recipe]) -> list[view.Block]:
-    """The grid of cases follows these."""
+def recipe_pages(evidence: Evidence, stored: Stored[Recipe], room: Room) -> list[view.Page]:
     recipe = stored.record
-    return [
+    blocks = [
         recipe_banner(stored),
         *described(recipe.description),
         *section("Rule", rules([recipe.decision], [recipe.metric], recipe.confidence_level, explained=False)),
@@ -120,6 +119,8 @@ def recipe_blocks(stored: Stored[Recipe]) -> list[view.Block]:
         view.Heading("Cases"),
         unstable_note(recipe),
     ]
+    page = view.Page(path_of(stored), recipe_title(recipe), recipe_subtitle(recipe), blocks)
+    return with_listings(page, _case_grid(evidence, stored, room))
 
 
 def _choose(evidence: Evidence, recipe: Recipe, most: int) -> tuple[dict[int, str], Counter[str]]:
@@ -144,7 +145,7 @@ def _mark(score: Score, metric: Metric) -> view.Mark:
     return view.Mark("bad" if went_wrong(score, metric) else "good", sentences.score(score, metric))
 
 
-def case_grid(evidence: Evidence, stored: Stored[Recipe], room: Room) -> list[view.Listing]:
+def _case_grid(evidence: Evidence, stored: Stored[Recipe], room: Room) -> list[view.Listing]:
     recipe = stored.record
     groups, totals = _choose(evidence, recipe, room.rows)
     names = [score_column(checkpoint.name) for checkpoint in recipe.checkpoints]
@@ -170,14 +171,13 @@ def case_grid(evidence: Evidence, stored: Stored[Recipe], room: Room) -> list[vi
 
 
 def recipe_table(recipes: Sequence[Stored[Recipe]]) -> view.Table:
-    entries = []
-    for stored, recipe in ((stored, stored.record) for stored in recipes):
-        cells = view.Link(clip(recipe.recipe), path_of(stored)), str(len(recipe.checkpoints))
-        entries.append(
-            (stored, state_badge(recipe.decision.state), (*cells, *estimate_cells(recipe.decision, recipe.metric)))
-        )
+    def cells(stored: Stored[Recipe]) -> tuple[view.Inline, ...]:
+        recipe = stored.record
+        name = view.Link(clip(recipe.recipe), path_of(stored))
+        return name, str(len(recipe.checkpoints)), *estimate_cells(recipe.decision, recipe.metric)
+
     columns = [
         view.Column("Recipe", "name"),
         *(view.Column(label, "number") for label in ("Seeds", "Estimate", "Interval")),
     ]
-    return record_table("Recipes", columns, entries)
+    return record_table("Recipes", columns, [(s, state_badge(s.record.decision.state), cells(s)) for s in recipes])

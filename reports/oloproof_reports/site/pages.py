@@ -3,18 +3,17 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
-from oloproof_reports.comparison import page as comparison
+from oloproof_reports.comparison.page import comparison_pages, comparison_table
 from oloproof_reports.drift import page as drift
-from oloproof_reports.leakage import page as leakage
+from oloproof_reports.leakage.page import check_pages, leakage_table
 from oloproof_reports.metamorphic.page import robustness_blocks
-from oloproof_reports.recipes import page as seeds
+from oloproof_reports.recipes.page import recipe_pages, recipe_table
 from oloproof_reports.render.html import HtmlWriter, asset, html_file
 from oloproof_reports.render.markdown import MarkdownWriter, markdown_file
 from oloproof_reports.runs import history
 from oloproof_reports.runs.case_list import case_blocks
 from oloproof_reports.runs.page import run_blocks, run_subtitle, run_title
 from oloproof_reports.runs.provenance import provenance_blocks, run_document
-from oloproof_reports.sentences import when
 from oloproof_reports.standing.page import (
     drift_banner_of,
     project_blocks,
@@ -22,14 +21,14 @@ from oloproof_reports.standing.page import (
     project_subtitle,
     standing_summary,
 )
-from oloproof_reports.view.blocks import Badge, Block, Filter, Heading, Listing, Page, Table
-from oloproof_reports.view.pieces import clip, short
+from oloproof_reports.view.blocks import Badge, Block, Filter, Heading, Page, Table
+from oloproof_reports.view.pieces import clip
 from oloproof_reports.view.records import GRADE_TONES, path_of
 from oloproof_reports.view.tables import EARLIER, NEWEST, Room, listings, with_listings
 from oloproof_schema.canonical import encode, pretty
 from oloproof_schema.comparison.record import SinceBefore
 from oloproof_schema.errors import counted
-from oloproof_schema.record import Evidence
+from oloproof_schema.record import Evidence, Record, Stored
 from oloproof_schema.runs.plan import read_plan
 from oloproof_schema.standing.result import Answered, RunEntry, Standing
 
@@ -53,15 +52,28 @@ class SitePages:
         self.sections = [("Overview", "index"), *((name, f"{name.lower()}/index") for name in present if present[name])]
 
     def __iter__(self) -> Iterator[Page]:
-        newest = {runs[-1].stored.id for project in self.standing.projects for runs in project.runs.values()}
-        for run_id, entry in self.standing.runs.items():
+        evidence, standing = self.evidence, self.standing
+        newest = {runs[-1].stored.id for project in standing.projects for runs in project.runs.values()}
+        newest |= {records[-1].id for records in (standing.comparisons, standing.leakage) if records}
+        newest |= set({stored.record.recipe: stored.id for stored in standing.recipes}.values())
+
+        def room(stored: Stored[Record]) -> Room:
+            return NEWEST if stored.id in newest else EARLIER
+
+        for run_id, entry in standing.runs.items():
             yield from self._run_pages(entry, run_id in newest)
         if self.own_runs:
             yield from _index("Runs", "run", history.run_table(self.own_runs))
-        yield from self._comparison_pages()
-        yield from self._recipe_pages()
+        for compared in standing.comparisons:
+            yield from comparison_pages(evidence, compared, room(compared))
+        yield from _index("Comparisons", "comparison", comparison_table(standing.comparisons))
+        for recipe in standing.recipes:
+            yield from recipe_pages(evidence, recipe, room(recipe))
+        yield from _index("Seeds", "result", recipe_table(standing.recipes))
         yield from self._drift_pages()
-        yield from self._leakage_pages()
+        for check in standing.leakage:
+            yield from check_pages(check, room(check))
+        yield from _index("Leakage", "check", leakage_table(standing.leakage))
         yield from self._overviews()
 
     def _overviews(self) -> Iterator[Page]:
@@ -89,37 +101,12 @@ class SitePages:
                 page = Page(path_of(entry.stored, name), run_title(entry), run_subtitle(entry), blocks, tabs)
                 yield from with_listings(page, parts if name == "cases" else [])
 
-    def _comparison_pages(self) -> Iterator[Page]:
-        records = self.standing.comparisons
-        for stored in records:
-            parts = comparison.moved_cases(self.evidence, stored, NEWEST if stored is records[-1] else EARLIER)
-            subtitle = [comparison.comparison_sides(stored.record), when(stored.record.created_at)]
-            blocks = [*comparison.comparison_blocks(stored), *_heading_of(parts)]
-            yield from with_listings(Page(path_of(stored), f"Comparison {short(stored.id)}", subtitle, blocks), parts)
-        if records:
-            yield from _index("Comparisons", "comparison", comparison.comparison_table(records))
-
-    def _recipe_pages(self) -> Iterator[Page]:
-        records = self.standing.recipes
-        newest = {stored.record.recipe: stored for stored in records}
-        for stored in records:
-            recipe = stored.record
-            page = Page(
-                path_of(stored), seeds.recipe_title(recipe), seeds.recipe_subtitle(recipe), seeds.recipe_blocks(stored)
-            )
-            room = NEWEST if stored is newest[recipe.recipe] else EARLIER
-            yield from with_listings(page, seeds.case_grid(self.evidence, stored, room))
-        if records:
-            yield from _index("Seeds", "result", seeds.recipe_table(records))
-
     def _drift_pages(self) -> Iterator[Page]:
         watched = [(p.name, spec, checks) for p in self.standing.projects for spec, checks in p.drift.items()]
         timelines: list[Block] = []
         for project, spec, checks in watched:
             for stored in checks:
-                blocks = drift.check_blocks(self.evidence, stored, self.content, newest=stored is checks[-1])
-                title = f"Drift check {short(stored.id)}"
-                yield Page(path_of(stored), title, drift.drift_subtitle(stored.record), blocks)
+                yield drift.check_page(self.evidence, stored, self.content, newest=stored is checks[-1])
             timelines.append(Heading(f"{clip(project)} ({clip(spec)})" if len(watched) > 1 else "Probes"))
             timelines += drift.timeline_blocks(checks, max(drift.MOST_TIMELINES // len(watched), 1))
         if watched:
@@ -127,25 +114,11 @@ class SitePages:
             table = drift.check_table(self.standing.drift)
             yield from _index("Drift", "check", table, [*lead, *timelines, Heading("Checks")])
 
-    def _leakage_pages(self) -> Iterator[Page]:
-        records = self.standing.leakage
-        for stored in records:
-            parts = leakage.leaked_cases(stored, NEWEST if stored is records[-1] else EARLIER)
-            subtitle = [counted(stored.record.cases, "case"), when(stored.record.created_at)]
-            blocks = [*leakage.check_blocks(stored), *_heading_of(parts)]
-            yield from with_listings(
-                Page(path_of(stored), f"Leakage check {short(stored.id)}", subtitle, blocks), parts
-            )
-        if records:
-            yield from _index("Leakage", "check", leakage.leakage_table(records))
-
-
-def _heading_of(parts: Sequence[Listing]) -> list[Block]:
-    return [Heading(part.table.title) for part in parts[:1]]
-
 
 def _index(title: str, noun: str, table: Table, before: Sequence[Block] = ()) -> list[Page]:
-    """The list of one kind of record."""
+    """The list of one kind of record, if there are any."""
+    if not table.rows:
+        return []
     path = f"{title.lower()}/index"
     results = Filter("Result", [(tag, tag.replace("-", " ")) for tag in sorted({row.tags for row in table.rows})])
     page = Page(path, title, [f"{counted(len(table.rows), noun)}, newest first"], list(before))

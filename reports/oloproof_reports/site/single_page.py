@@ -1,7 +1,7 @@
 """Reports that are one file, which opens offline."""
 
 from oloproof_reports.metamorphic.page import robustness_blocks
-from oloproof_reports.recipes import page as seeds
+from oloproof_reports.recipes.page import recipe_pages
 from oloproof_reports.runs.case_list import case_blocks
 from oloproof_reports.runs.page import run_blocks, run_subtitle, run_title
 from oloproof_reports.runs.provenance import provenance_blocks
@@ -19,10 +19,8 @@ _WHOLE_GRID = Room(rows=100_000, page_rows=100_000, page_bytes=10**9)
 
 def recipe_page(evidence: Evidence, stored: Stored[Recipe]) -> str:
     """HTML, with every case under every checkpoint."""
-    recipe = stored.record
-    blocks = [*seeds.recipe_blocks(stored), *seeds.case_grid(evidence, stored, _WHOLE_GRID)]
-    page = Page("index", seeds.recipe_title(recipe), seeds.recipe_subtitle(recipe), blocks)
-    return page_html(page, evidence, recipe.recipe)
+    (page,) = recipe_pages(evidence, stored, _WHOLE_GRID)
+    return page_html(page, evidence, stored.record.recipe)
 
 
 def page_html(page: Page, evidence: Evidence, site: str) -> str:

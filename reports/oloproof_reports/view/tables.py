@@ -49,22 +49,16 @@ def _split(rows: Iterable[Row], room: Room) -> list[list[Row]]:
     return pages
 
 
-def table(
-    title: str,
-    columns: Sequence[Column],
-    cells: Sequence[tuple[Inline, ...]],
-    most: int = 100,
-    compact: bool = False,
-) -> list[Block]:
+def table(title: str, columns: Sequence[Column], cells: Sequence[tuple[Inline, ...]], most: int = 100) -> list[Block]:
     if not cells:
         return []
     (rows,) = _split(map(Row, cells), Room(most, page_bytes=_TABLE_BYTES))
     rest = [Paragraph(f"These are the first {len(rows):,} of {len(cells):,}.", muted=True)]
-    return [Table(title, columns, rows, compact), *(rest if len(rows) < len(cells) else [])]
+    return [Table(title, columns, rows), *(rest if len(rows) < len(cells) else [])]
 
 
 def listings(
-    path: str, whole: Table, total: int, room: Room, filters: Sequence[Filter] = (), rest: str = ""
+    path: str, whole: Table, total: int, room: Room, filters: Sequence[Filter], rest: str = ""
 ) -> list[Listing]:
     """`whole` holds the first rows of `total`. `rest` says where to find any that are left out."""
     pages = _split(whole.rows, room)
