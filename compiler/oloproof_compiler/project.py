@@ -157,6 +157,7 @@ def _compile_seeds(session: Session, sources: Sources) -> Plan | None:
         return None
     policy_path = sources.recipe_policy_path
     policy = session.load(policy_path, "name the recipe's policy with --policy")
+    apply_overrides(session, sources.overrides if sources.only == "seeds" else (), None, policy)
     checkpoints = document.get("seeds", "checkpoints")
     config = release = None
     if isinstance(checkpoints, dict) and any(isinstance(value, dict) for value in checkpoints.values()):

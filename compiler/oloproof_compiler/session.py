@@ -26,6 +26,7 @@ class Session:
     problems: list[Diagnostic] = field(default_factory=list)
     documents: dict[str, Document] = field(default_factory=dict)
     """Every spec that was loaded, valid or not, by its path in the project."""
+    store_is_elsewhere: bool = False
     _inputs: dict[str, Input] = field(default_factory=dict)
 
     @property

@@ -38,7 +38,7 @@ def main(call: Invocation) -> int:
     args = call.args
     path: Path = args.config or Path(_SPEC_NAME)
     path = args.config = (path / _SPEC_NAME if path.is_dir() else path).absolute()
-    session = Session(path.parent)
+    session = Session(path.parent, store_is_elsewhere=path.parent.resolve() not in call.store.path.resolve().parents)
     if args.action == "history":
         return _history(call, compile_drift(session, path))
     if args.action == "check":

@@ -4,7 +4,7 @@ from oloproof.invocation import Invocation, add_flags, count
 from oloproof_reports.runs.text import runs_text
 from oloproof_runtime.engine.journal import unfinished_runs
 from oloproof_runtime.release.current import Verdicts
-from oloproof_runtime.runs.stored import runs_of
+from oloproof_runtime.runs.stored import load_run, runs_of
 from oloproof_schema.errors import Exit
 from oloproof_schema.runs.record import Run
 
@@ -18,10 +18,12 @@ def main(call: Invocation) -> int:
     store = call.store
     headings, verdicts = store.headings(Run.folder)[::-1], Verdicts(store)
     owner = call.whose_runs()
-    references = {run.id: f"latest~{back}" if back else "latest" for back, run in enumerate(runs_of(headings, owner))}
+    references = {
+        run.id: f"latest~{back}" if back else "latest" for back, run in enumerate(runs_of(store, owner)[::-1])
+    }
     rows = []
     for heading in headings[: call.args.limit or None]:
-        entry = verdicts.entry(store.load(Run, heading.id))
+        entry = verdicts.entry(load_run(store, heading.id))
         run, verdict = entry.run, entry.verdict
         rows.append(
             {

@@ -37,7 +37,8 @@ _NEXT_STEPS = {
     "no_run": "Make one with `oloproof run`.",
     "what_if_only": "Mend the policy's file, and run `oloproof gate`.",
     "leakage_not_checked": "Run `oloproof leakage check --training FILE --record`, then `oloproof gate`.",
-    "leakage_found": "Remove those cases from the suite, or retrain without them, and check again.",
+    "leakage_found": "Remove those cases from the suite, or retrain without them, and check again. If a training "
+    "file was replaced by another, list the new one under `leakage:`.",
     "comparison_required": "Use `oloproof compare`, or add a rule with `min` or `max`.",
     "no_comparison_rule": "Add a rule of kind `superiority`, `non_inferiority` or `equivalence`.",
     "approximate_method_not_permitted": "Review it yourself, or allow approximate methods in the policy.",

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, Final
 
-from pydantic_core import from_json
-
 from oloproof_schema import limits
 from oloproof_schema.canonical import encode
 
@@ -64,6 +62,8 @@ def is_number(value: Any) -> bool:
 
 def parse_json_text(text: str) -> Any:
     """The JSON that a text is, with or without a code fence around it, or ABSENT."""
+    from pydantic_core import from_json  # Every worker imports this module, and few need the parser.
+
     fenced = _FENCED.fullmatch(text.strip())
     try:
         return from_json(fenced[1] if fenced else text, allow_inf_nan=False)

@@ -46,7 +46,7 @@ _BY_EXIT = {
         "what_if_only": "The run was decided only under a --set of the policy.",
         "comparison_required": "Every rule in the policy compares two runs, so a single run decides nothing.",
         "no_comparison_rule": "No rule in the policy compares two runs, so the differences decide nothing.",
-        "leakage_not_checked": "No leakage check of this suite is recorded.",
+        "leakage_not_checked": "No current leakage check of this suite is recorded.",
         "leakage_found": "Some cases also appear in the training data, which voids the evidence.",
         "transform_declared": (
             "The perturbation is declared, not verified to keep meaning, so its rate is reported and decides nothing."

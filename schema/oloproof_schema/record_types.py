@@ -5,8 +5,9 @@ from oloproof_schema.drift.record import DriftCheck, NewBaseline
 from oloproof_schema.leakage.record import LeakageCheck
 from oloproof_schema.recipes.record import Recipe
 from oloproof_schema.record import Record, Withheld
-from oloproof_schema.runs.record import Gating, Run
+from oloproof_schema.runs.record import Gating, Run, Unfinished
 
 RECORD_TYPES: dict[str, type[Record]] = {
-    kind.folder: kind for kind in (Run, Gating, Comparison, LeakageCheck, Recipe, DriftCheck, NewBaseline, Withheld)
+    kind.folder: kind
+    for kind in (Run, Gating, Unfinished, Comparison, LeakageCheck, Recipe, DriftCheck, NewBaseline, Withheld)
 }

@@ -54,8 +54,10 @@ def test_two_specs_in_one_folder_have_a_timeline_each(project, model, standing):
     assert len(project.cli("drift", "history", "--config", "a.yaml", "--json").json["checks"]) == 1
 
 
-def test_unnamed_specs_in_two_folders_of_a_repository_are_two(project, model, standing):
-    subprocess.run(["git", "init", "-q"], cwd=project.root, check=True)
+@pytest.mark.parametrize("in_git", [True, False])
+def test_unnamed_specs_in_two_folders_are_two(project, model, standing, in_git):
+    if in_git:
+        subprocess.run(["git", "init", "-q"], cwd=project.root, check=True)
     first, second = (watch(Project(project.root / name), model) for name in "ab")
     store = ("--store", "../.oloproof")
     assert (first("check", OTHER, *store), second("check", USUAL, *store), standing()[1]) == (1, 0, 1)

@@ -40,6 +40,8 @@ def test_an_interrupted_run_is_its_own_projects(project, other):
     assert project.cli("run", "--resume", *STORE).code == project.cli("store", "gc", *STORE).code == 0
     assert answers(project) == {"test": [], "other": ["run_not_finished", "no_run"]}
     assert other.cli("gate", *STORE).code == 5
+    project.cli("store", "merge", "../store", "--store", "copy", "--without-content")
+    assert project.cli("status", "--store", "copy").code == 5
 
 
 def test_latest_is_the_projects_own(project, other):

@@ -115,3 +115,35 @@ def test_a_store_of_the_first_release_has_a_standing(project, standing):
     assert project.cli("run", "--store", "store").code == 0
     (found,) = project.cli("status", "--store", "store", "--json").json["projects"]
     assert [run["spec"] for run in found["runs"]] == ["oloproof.yaml"] * 3
+
+
+def test_another_specs_run_does_not_follow_a_run_of_the_first_release(project):
+    shutil.copytree(CHECKOUT / "tests/fixtures/format_1", project.root, dirs_exist_ok=True)
+    shutil.copy(project.root / "oloproof.yaml", project.root / "other.yaml")
+    project.write("app.py", (project.root / "app.py").read_text() + "# edited")
+    assert project.cli("gate", "--store", "store").code == 3
+    assert "run_id" in project.cli("run", "--config", "other.yaml", "--store", "store", "--json").json
+    assert "stale_evidence" in project.cli("status", "--store", "store", "--json").json["reasons"]
+
+
+def test_a_what_if_that_finds_the_run_stale_keeps_that_much(project, standing):
+    project.setup().write("lenient.yaml", LENIENT)
+    project.cli("run", "--policy", "lenient.yaml")
+    assert "Release gate under lenient.yaml" in project.cli("status").out
+    project.write("app.py", ECHO + "# edited")
+    assert (project.cli("gate").code, standing()[2]) == (3, ["stale_evidence"])
+
+
+def test_a_system_that_matches_itself_does_not_lift_its_failed_comparison(outdone, standing):
+    outdone.cli("run")
+    assert (compare(outdone, "strict.yaml", kind="non_inferiority", margin=0.05), standing()[0]) == (0, "Do not ship")
+
+
+def test_a_recipe_under_a_set_policy_is_a_what_if(project, standing):
+    project.setup(cases(100), WRONG_BELOW)
+    checkpoints = {f"s{wrong}": {"config": {"wrong": wrong}} for wrong in range(3)}
+    rule = {"id": "recipe", "criterion": "correct", "min": 0.8}
+    project.write("seeds.yaml", {"seeds": {"recipe": "net", "checkpoints": checkpoints, "rule": rule}})
+    assert project.cli("seeds").code == 4
+    allowed = project.cli("seeds", "--set", "allow_approximate_methods=true")
+    assert (allowed.code, "what-if" in allowed.out, standing()[1]) == (0, True, 4)

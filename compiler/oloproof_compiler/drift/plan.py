@@ -32,7 +32,7 @@ class _Checked:
     embeddings: EndpointSpec | None
 
     def plan(self, session: Session, calls: int, steps: list[Any]) -> DriftPlan:
-        project, spec_file = _owner(self.document, self.spec)
+        project, spec_file = _owner(self.document, self.spec, session.store_is_elsewhere)
         return DriftPlan(
             project=project,
             spec_file=spec_file,
@@ -46,15 +46,16 @@ class _Checked:
         )
 
 
-def _owner(document: Document, spec: DriftSpec) -> Owner:
-    """A spec that names no project is of the one beside it. With none there, its place in git tells it apart."""
+def _owner(document: Document, spec: DriftSpec, store_is_elsewhere: bool) -> Owner:
+    """A spec that names no project is of the one beside it. With none there, its folder tells it apart."""
     path = document.path.absolute()
     if document.get("project"):
         return Owner(spec.project, path.name)
     beside = Session(path.parent).load(path.with_name(CONFIG_NAME))
     if beside and (project := owner_of(beside).project):
         return Owner(project, path.name)
-    top = next((folder for folder in path.parents if (folder / ".git").exists()), path.parent)
+    outside_git = path.parent.parent if store_is_elsewhere else path.parent
+    top = next((folder for folder in path.parents if (folder / ".git").exists()), outside_git)
     return Owner(spec.project, relative(path, top))
 
 

@@ -59,6 +59,7 @@ def compile_seeds(
         recipe=recipe.recipe,
         rule=recipe.rule,
         policy=recipe_policy,
+        what_if=policy.written is not None,
         suite=None if plans else project.suite_digest(),
     )
     # Stored runs come first, as looking at them costs nothing.

@@ -7,7 +7,7 @@ from functools import cache
 from oloproof_reports import sentences
 from oloproof_reports.labels.trust import trust_blocks
 from oloproof_reports.leakage.summary import leakage_blocks
-from oloproof_reports.release.verdict import estimate_cells, estimate_columns, rule_tests, rules
+from oloproof_reports.release.verdict import WHAT_IF, estimate_cells, estimate_columns, rule_tests, rules
 from oloproof_reports.runs.cases import read_rows, went_wrong
 from oloproof_reports.sentences import when
 from oloproof_reports.view import blocks as view
@@ -57,6 +57,7 @@ def recipe_banner(stored: Stored[Recipe]) -> view.Banner:
     reasons: list[view.Inline] = [] if decision.state == "PASS" else [prose(sentences.why(decision.reasons))]
     if recipe.leakage.status == "leaked":
         reasons.append(f"Leakage: {clip(sentences.leakage(recipe.leakage), 500)} The recipe is not gated on it.")
+    reasons += [prose(WHAT_IF)] * recipe.what_if
     advice = None if decision.state == "PASS" else sentences.what_would_settle(decision)
     steps = [prose(advice)] if advice else []
     if decision.state == "FAIL":

@@ -12,7 +12,9 @@ from oloproof_schema.errors import counted
 from oloproof_schema.release.verdict import Decision, Measurement, Verdict
 from oloproof_schema.scoring.plan import Metric
 
-_WHAT_IF = "This is a what-if, under another policy than the run's. It is not kept, and `status` does not count it."
+WHAT_IF = (
+    "This is a what-if, under another policy than the one on record. It is not kept, and `status` does not count it."
+)
 _SEVERITY = ("FAIL", "MANUAL_REVIEW", "INSUFFICIENT_EVIDENCE", "PASS")
 _MOST_REASONS = 4
 _MOST_RULES = 100
@@ -36,7 +38,7 @@ def verdict_banner(
     if len(unpassed) > _MOST_REASONS:
         recap.append(f"And {counted(len(unpassed) - _MOST_REASONS, 'more rule')}.")
     leaked = ["leakage_found"] if verdict.leakage.status == "leaked" else []
-    reasons: list[Inline] = [clip(sentences.leakage(verdict.leakage), 500)] if leaked else []
+    reasons: list[Inline] = [clip(sentences.leakage(verdict.leakage), 500)] if leaked and not verdict.details else []
     steps = [on_failure] if any(d.state == "FAIL" or d.cases.missing for d in unpassed) else []
     if advice := sentences.next_steps(voids or leaked):
         steps.append(prose(advice))
@@ -49,7 +51,7 @@ def verdict_banner(
         verdict_badge(verdict).tone,
         "What-if: " * verdict.what_if + titles[verdict.release_action],
         prose(sentences.headline(verdict)),
-        [*reasons, *map(prose, verdict.details[:10]), *[_WHAT_IF] * verdict.what_if],
+        [*reasons, *map(prose, verdict.details[:10]), *[prose(WHAT_IF)] * verdict.what_if],
         steps,
         verdict.release_action,
         verdict.exit_code,

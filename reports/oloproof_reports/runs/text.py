@@ -12,7 +12,8 @@ from oloproof_schema.scoring.plan import Metric
 def runs_text(rows: Sequence[Mapping[str, Any]]) -> str:
     table = [
         [
-            row["reference"] or (f"seed {row['checkpoint']}" if row["checkpoint"] else f"of {row['project']}"),
+            row["reference"]
+            or (f"seed {row['checkpoint']}" if row["checkpoint"] else f"{row['project']}, {row['spec']}"),
             row["run_id"][:12],
             row["created_at"][:19].replace("T", " "),
             " ".join(filter(None, (row["system"], row["version"]))),

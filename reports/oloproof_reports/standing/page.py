@@ -65,6 +65,9 @@ def _shown(finding: Finding, project: ProjectStanding) -> _Shown:
             entry = project.runs[finding.spec][-1]
             name, badge, banner = "Release gate", verdict_badge(entry.verdict), entry_banner(entry)
             gist, several = _in_brief(entry.verdict.decisions, entry.run.metrics), len(project.runs) > 1
+            name += f" under {clip(entry.verdict.policy_file)}" * (
+                entry.verdict.policy_file not in ("", "release.yaml")
+            )
         case Comparison() as record if stored:
             name, badge = "Comparison", verdict_badge(record.verdict)
             banner = comparison_banner(Stored(stored.id, record))

@@ -10,12 +10,14 @@ from oloproof_schema.standing.result import RunEntry
 from oloproof_schema.table import score_column
 
 
-def open_comparisons(comparisons: list[Stored[Comparison]]) -> list[Stored[Comparison]]:
-    """Those with a rule that no later one has answered."""
+def open_comparisons(comparisons: list[Stored[Comparison]], own_runs: set[str]) -> list[Stored[Comparison]]:
+    """Of one system's, those with a rule that no later one has answered. Matching itself answers no other rival."""
     standing: list[Stored[Comparison]] = []
     for stored in sorted(comparisons, key=lambda stored: stored.record.created_at):
-        if stored.record.verdict.decisions:
-            standing = [earlier for earlier in standing if not _answers(stored.record, earlier.record)] + [stored]
+        if (later := stored.record).verdict.decisions:
+            rivals = [each for each in standing if later.baseline not in own_runs or each.record.baseline in own_runs]
+            answered = {each.id for each in rivals if _answers(later, each.record)}
+            standing = [each for each in standing if each.id not in answered] + [stored]
     return standing
 
 

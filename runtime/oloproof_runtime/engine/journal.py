@@ -20,7 +20,7 @@ from oloproof_runtime.engine.workers.messages import FileStamps, Reply
 from oloproof_runtime.engine.workers.stamps import is_untouched, merge_stamps
 from oloproof_schema.errors import InputError, listed
 from oloproof_schema.record import Owner
-from oloproof_schema.runs.record import Run
+from oloproof_schema.runs.record import Run, Unfinished
 
 _FRAME = struct.Struct("<QI")
 
@@ -64,6 +64,9 @@ class Interrupted:
     path: Path
     start: Start
 
+    def as_record(self) -> Unfinished:
+        return Unfinished(created_at=self.start.created_at, project=self.start.project, spec=self.start.spec)
+
 
 def interrupted_runs(store: Store, owner: Owner, checkpoint: str | None = None) -> list[Interrupted]:
     """Oldest first. Those that `seeds` began are found only by their checkpoint."""
@@ -80,14 +83,15 @@ def interrupted_runs(store: Store, owner: Owner, checkpoint: str | None = None) 
     return sorted(found, key=lambda run: run.start.created_at)
 
 
-def unfinished_runs(store: Store, owner: Owner) -> list[Interrupted]:
-    """The interrupted runs that no finished run of their spec has followed."""
-    interrupted = interrupted_runs(store, owner)
-    finished = [run for run in store.headings(Run.folder) if run.checkpoint is None] if interrupted else []
+def unfinished_runs(store: Store, owner: Owner) -> list[Unfinished]:
+    """The runs that were interrupted or could not start, and that no finished run of their spec has followed."""
+    attempts = [stored.record for stored in store.records(Unfinished) if owner.owns(stored.record)]
+    attempts += [run.as_record() for run in interrupted_runs(store, owner)]
+    finished = [run for run in store.headings(Run.folder) if run.checkpoint is None] if attempts else []
     return [
         attempt
-        for attempt in interrupted
-        if not any(run.created_at > attempt.start.created_at and Owner.of(run).owns(attempt.start) for run in finished)
+        for attempt in attempts
+        if not any(run.created_at > attempt.created_at and Owner.of(run).owns(attempt) for run in finished)
     ]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from oloproof_files.paths import locked
-from oloproof_runtime.engine.journal import unfinished_runs
+from oloproof_runtime.engine.journal import interrupted_runs, unfinished_runs
 from oloproof_runtime.engine.store import Store
 from oloproof_schema.canonical import digest_bytes, encode
 from oloproof_schema.errors import Diagnostic, InputError
@@ -82,7 +82,8 @@ def _garbage(store: Store) -> list[Path]:
     needed = {digest for stored in _records(store, problems) for digest in stored.record.objects()}
     if problems:
         raise InputError([*problems, Diagnostic("nothing was removed, as these records may refer to any object")])
-    resumable = {run.path for run in unfinished_runs(store, Owner())}
+    unfinished = unfinished_runs(store, Owner())
+    resumable = {run.path for run in interrupted_runs(store, Owner()) if run.as_record() in unfinished}
     return [
         *(path for path in _object_files(store) if path.name not in needed),
         *store.path.rglob(".*.tmp"),
@@ -114,7 +115,9 @@ def merge(target: Store, sources: list[Store], with_content: bool = True) -> Tal
         for _, stored in records:
             needed = set(stored.record.objects())
             if not needed <= objects.keys():
-                _mark_withheld(target, Withheld(absent=sorted(needed - set(stored.record.public_objects()))))
+                _mark(target, Withheld(absent=sorted(needed - set(stored.record.public_objects()))))
+        for attempt in (attempt for source in sources for attempt in unfinished_runs(source, Owner())):
+            _mark(target, attempt)
         target.sync()
         for source, stored in records:
             data = source.verified(source.record_path(stored.record.folder, stored.id))
@@ -123,7 +126,7 @@ def merge(target: Store, sources: list[Store], with_content: bool = True) -> Tal
     return tally
 
 
-def _mark_withheld(store: Store, marker: Withheld) -> None:
-    """A marker has no time, so merging twice writes the same file."""
-    data = encode(marker.model_dump(mode="json", exclude=set(Owner._fields)))
+def _mark(store: Store, marker: Record) -> None:
+    """A marker keeps its own time, or has none, so merging twice writes the same file."""
+    data = encode(marker.plain())
     store.save(store.record_path(marker.folder, digest_bytes(data)), data)

@@ -35,6 +35,7 @@ class Heading(msgspec.Struct):
     project: str = ""
     spec: str = ""
     checkpoint: str | None = None
+    plan: str | None = None
     id: str = ""
 
 

@@ -12,7 +12,7 @@ from oloproof_schema.errors import InputError
 from oloproof_schema.reasons import exit_code_of
 from oloproof_schema.recipes.plan import RecipeStep
 from oloproof_schema.recipes.record import Checkpoint, Recipe, RecipeResult, unstable_rows
-from oloproof_schema.record import Owner
+from oloproof_schema.record import Owner, Stored
 from oloproof_schema.table import MISSING, Score, Table, is_excluded, score_column
 from oloproof_stats.binomial import beta_quantile
 from oloproof_stats.estimators import estimator_for
@@ -59,9 +59,10 @@ def run(step: RecipeStep, context: Context, needs: Needs) -> RecipeResult:
         standings=trust,
         unstable=len(unstable),
         training_failure_bound=failure_bound,
+        what_if=step.what_if,
         table=_table(context, first.table, scores),
     )
-    return RecipeResult(context.add(recipe), [ids[row] for row in unstable])
+    return RecipeResult(Stored("", recipe) if step.what_if else context.add(recipe), [ids[row] for row in unstable])
 
 
 def _failed_seed(others: list[list[Score]]) -> list[Score]:

@@ -8,7 +8,7 @@ from oloproof_runtime.release.verdict import Voids, concluded_again
 from oloproof_runtime.runs.stored import runs_of
 from oloproof_schema.leakage.record import LeakageCheck
 from oloproof_schema.record import Owner, Stored
-from oloproof_schema.runs.plan import read_plan
+from oloproof_schema.runs.plan import RunPlan, read_plan
 from oloproof_schema.runs.record import Gating, Run
 from oloproof_schema.standing.result import RunEntry
 
@@ -21,7 +21,7 @@ class Verdicts:
         self._gatings = defaultdict[str, list[Stored[Gating]]](list)
         for gating in store.records(Gating):
             self._gatings[gating.record.run_id].append(gating)
-        self._newest = {Owner.of(heading): heading for heading in runs_of(store.headings(Run.folder), Owner())}
+        self._newest = {Owner.of(heading): heading for heading in runs_of(store, Owner())}
 
     def is_newest(self, stored: Stored[Run]) -> bool:
         run, others = stored.record, self._newest.items()
@@ -29,6 +29,9 @@ class Verdicts:
 
     def checks_of(self, owner: Owner) -> list[Stored[LeakageCheck]]:
         return [stored for stored in self.checks if owner.owns(stored.record)]
+
+    def plan_behind(self, entry: RunEntry) -> RunPlan:
+        return read_plan(self.store, (entry.gating and entry.gating.record.plan) or entry.run.plan)
 
     def entry(self, stored: Stored[Run]) -> RunEntry:
         run, is_newest = stored.record, self.is_newest(stored)
@@ -43,7 +46,7 @@ class Verdicts:
             voids["stale_evidence"] = [_OTHER_SUITE]
         # Nor does mended training data clear an earlier run, whose model had already seen it.
         if voids or any(check.suite == suite and (is_newest or check.leaked or check.near) for check in later):
-            plan = read_plan(self.store, (entry.gating and entry.gating.record.plan) or run.plan)
+            plan = self.plan_behind(entry)
             leakage = status_since(entry.verdict.leakage, entry.decided_at, checks, suite, plan.leakage)
             if voids or leakage.status == "leaked" or (is_newest and leakage != entry.verdict.leakage):
                 entry.verdict, entry.later_leakage = concluded_again(entry.verdict, plan, voids, leakage), True

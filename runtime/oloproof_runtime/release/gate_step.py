@@ -3,10 +3,11 @@
 from oloproof_runtime.engine.context import Context, Needs
 from oloproof_runtime.engine.journal import unfinished_runs
 from oloproof_runtime.release.current import Verdicts
-from oloproof_runtime.release.verdict import Voids, reach_verdict
+from oloproof_runtime.release.verdict import Voids, concluded_again, reach_verdict
 from oloproof_runtime.runs.stored import StoredRun
 from oloproof_schema.canonical import encode
 from oloproof_schema.release.plan import GateStep
+from oloproof_schema.release.verdict import Verdict
 from oloproof_schema.runs.record import Gating, Result
 
 _RESUME = "Finish it with `oloproof run --resume`, or gate an earlier run by its id."
@@ -20,10 +21,13 @@ def run(step: GateStep, context: Context, needs: Needs) -> Result:
     elif changes := measured.changes(current, context.root):
         voids["stale_evidence"] = list(changes.values())
     verdict = reach_verdict(measured, current, current.decide.policy, context.root, voids)
-    if current.decide.what_if or current.decide.policy_file not in measured.plan.digests:
-        return Result(measured.stored, verdict.model_copy(update={"what_if": True}))
     verdicts = Verdicts(store)
-    entry = verdicts.entry(measured.stored)
-    if (entry.later_leakage or verdict != entry.verdict) and (not voids or verdicts.is_newest(measured.stored)):
-        context.try_adding(lambda put: Gating(run_id=measured.id, verdict=verdict, plan=put(encode(current.plain()))))
+    entry, plan = verdicts.entry(measured.stored), current
+    kept: Verdict | None = verdict
+    if current.decide.what_if or current.decide.policy_file not in measured.plan.digests:
+        # Staleness owes nothing to the policy, so that much of a what-if is kept.
+        verdict, plan = verdict.model_copy(update={"what_if": True}), verdicts.plan_behind(entry)
+        kept = concluded_again(entry.verdict, plan, voids, entry.verdict.leakage) if voids else None
+    if kept and (entry.later_leakage or kept != entry.verdict) and (not voids or verdicts.is_newest(measured.stored)):
+        context.try_adding(lambda put: Gating(run_id=measured.id, verdict=kept, plan=put(encode(plan.plain()))))
     return Result(measured.stored, verdict)

@@ -54,6 +54,7 @@ def reach_verdict(measured: Measured, current: RunPlan, policy: PolicySpec, root
         status_now(measured.store, current.owner, current.suite.digest, root, required, current.leakage),
         [] if voids else trust_in(replace(measured, plan=current), policy, root),
         [f"Left to `oloproof compare`: {left}."] if left else [],
+        policy_file=step.policy_file,
         metrics=overall,
         slices=by_slice,
         slices_left_out=sum(len(members[path]) for path in set(step.slices)) - len(slices),
@@ -106,5 +107,5 @@ def concluded_again(verdict: Verdict, plan: RunPlan, voids: Voids, leakage: Leak
         decisions = [decided(d, {}, each, policy, support) for d, each in zip(decisions, estimators, strict=True)]
     kept: Voids = {reason: [] for reason in verdict.voids if not reason.startswith("leakage_")}
     details = [detail for detail in verdict.details if kept and detail not in verdict.leakage.details]
-    numbers = {key: getattr(verdict, key) for key in ("metrics", "slices", "slices_left_out")}
+    numbers = {key: getattr(verdict, key) for key in ("policy_file", "metrics", "slices", "slices_left_out")}
     return conclude(decisions, policy, voids | kept, leakage, verdict.standings, details, **numbers)

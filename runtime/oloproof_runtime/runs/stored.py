@@ -12,6 +12,7 @@ from oloproof_runtime.engine.store import Heading, Store
 from oloproof_runtime.runs.identity import Identity
 from oloproof_schema.errors import InputError, counted, listed
 from oloproof_schema.fields import slice_values, split_slice
+from oloproof_schema.names import CONFIG_NAME
 from oloproof_schema.record import Owner, Stored
 from oloproof_schema.runs.plan import RunPlan, read_plan
 from oloproof_schema.runs.record import Run
@@ -71,28 +72,41 @@ class StoredRun(Measured):
         return self.identity.changes(self.identity.now(plan, root))
 
 
-def runs_of(headings: list[Heading], owner: Owner) -> list[Heading]:
-    """What `latest` counts: not the runs that `seeds` made for its checkpoints."""
-    return [heading for heading in headings if heading.checkpoint is None and owner.owns(heading)]
+def _spec_of(store: Store, run: Heading | Run) -> str:
+    """A run that names no spec is of the usual one, if its plan read that."""
+    return run.spec or (CONFIG_NAME if run.plan and CONFIG_NAME in read_plan(store, run.plan).digests else "")
+
+
+def load_run(store: Store, run_id: str) -> Stored[Run]:
+    run = store.load(Run, run_id).record
+    return Stored(run_id, run if run.spec else run.model_copy(update={"spec": _spec_of(store, run)}))
+
+
+def runs_of(store: Store, owner: Owner) -> list[Heading]:
+    """What `latest` counts, oldest first: not the runs that `seeds` made for its checkpoints."""
+    headings = [heading for heading in store.headings(Run.folder) if heading.checkpoint is None]
+    for heading in headings:
+        heading.spec = _spec_of(store, heading)
+    return list(filter(owner.owns, headings))
 
 
 def find_record(store: Store, reference: str, owner: Owner) -> Stored[Run]:
     """`latest` is the owner's. An id may be anyone's."""
     if latest := _LATEST.fullmatch(reference):
-        headings = store.headings(Run.folder)
-        runs, back = runs_of(headings, owner), int(latest[1] or 0)
-        whose = f" of {listed(filter(None, owner))}" * (len(runs) < len(runs_of(headings, Owner())))
+        everyones = runs_of(store, Owner())
+        runs, back = list(filter(owner.owns, everyones)), int(latest[1] or 0)
+        whose = f" of {listed(filter(None, owner))}" * (len(runs) < len(everyones))
         if not runs:
             place = store.place(store.path)
             raise InputError(f"the store holds no finished run{whose}", "make one with `oloproof run`", place)
         if back >= len(runs):
             message = f"there is no run `{reference}`: the store holds {counted(len(runs), 'run')}{whose}"
             raise InputError(message, _REFERENCES)
-        return store.load(Run, runs[-1 - back].id)
+        return load_run(store, runs[-1 - back].id)
     matches = [run_id for run_id in store.record_ids(Run.folder) if reference and run_id.startswith(reference)]
     if len(matches) != 1:
         raise InputError(f"`{reference}` starts the ids of {counted(len(matches), 'run')}", _REFERENCES)
-    return store.load(Run, matches[0])
+    return load_run(store, matches[0])
 
 
 def find_run(store: Store, reference: str, owner: Owner, foreign: bool = False) -> StoredRun:

@@ -5,10 +5,11 @@ from itertools import chain, pairwise
 
 from oloproof_runtime.comparison.history import open_comparisons
 from oloproof_runtime.drift.history import DriftHistory, drift_histories
-from oloproof_runtime.engine.journal import Interrupted, unfinished_runs
+from oloproof_runtime.engine.journal import unfinished_runs
 from oloproof_runtime.engine.store import Store
 from oloproof_runtime.leakage.status import status_since
 from oloproof_runtime.release.current import Verdicts
+from oloproof_runtime.runs.stored import load_run
 from oloproof_schema.comparison.record import Comparison
 from oloproof_schema.drift.record import DRIFT_HEADLINES, DriftCheck
 from oloproof_schema.errors import Exit, InputError
@@ -16,7 +17,7 @@ from oloproof_schema.reasons import GRADES, Grade, exit_code_of, grade_of
 from oloproof_schema.recipes.record import RECIPE_HEADLINES, Recipe
 from oloproof_schema.record import Owner, Record, Stored
 from oloproof_schema.release.verdict import LeakageStatus, Verdict
-from oloproof_schema.runs.record import Run
+from oloproof_schema.runs.record import Run, Unfinished
 from oloproof_schema.standing.result import Finding, ProjectStanding, RunEntry, Source, Standing
 
 _ANSWERS: dict[Grade, str] = {
@@ -29,8 +30,8 @@ _ANSWERS: dict[Grade, str] = {
 
 
 def standing_of(store: Store) -> Standing:
-    verdicts, unfinished = Verdicts(store), unfinished_runs(store, Owner())
-    runs = {stored.id: verdicts.entry(stored) for stored in store.records(Run)}
+    verdicts, unfinished, headings = Verdicts(store), unfinished_runs(store, Owner()), store.headings(Run.folder)
+    runs = {heading.id: verdicts.entry(load_run(store, heading.id)) for heading in headings}
     recipes = [_as_it_stands(stored, runs, verdicts) for stored in store.records(Recipe)]
     standing = Standing([], runs, store.records(Comparison), recipes, store.records(DriftCheck), verdicts.checks)
     if not (runs or standing.drift or standing.leakage or unfinished):
@@ -40,8 +41,8 @@ def standing_of(store: Store) -> Standing:
         if entry := runs.get(comparison.record.candidate):
             entry.comparisons.append(comparison)
     owned = [*(e.run for e in runs.values()), *(s.record for s in (*recipes, *standing.leakage))]
-    names = {each.project for each in owned} | {run.start.project for run in unfinished}
-    watched = drift_histories(store, standing.drift, names - {""})
+    names = {each.project for each in owned} | {run.project for run in unfinished}
+    watched = drift_histories(store, standing.drift, {h.project for h in headings if not h.spec} or names - {""})
     for name in sorted((names | {owner.project for owner in watched}) - {""}) or [""]:
         project = ProjectStanding(name, _histories(name, runs), [s for s in recipes if s.record.project == name])
         findings = [finding for spec in project.runs for finding in _of_spec(spec, project.runs[spec], unfinished)]
@@ -101,15 +102,17 @@ def _histories(name: str, runs: dict[str, RunEntry]) -> dict[str, list[RunEntry]
     return histories
 
 
-def _of_spec(spec: str, history: list[RunEntry], unfinished: list[Interrupted]) -> Iterator[Finding]:
+def _of_spec(spec: str, history: list[RunEntry], unfinished: list[Unfinished]) -> Iterator[Finding]:
     newest = history[-1]
     yield _of_verdict("gate", spec, newest.stored, newest.verdict)
     # Running the same system again answers no comparison of it.
     alike = [entry for entry in history if _measures(entry.run) == _measures(newest.run)]
-    for stored in open_comparisons([stored for entry in alike for stored in entry.comparisons]):
+    for stored in open_comparisons(
+        [stored for entry in alike for stored in entry.comparisons], {e.stored.id for e in alike}
+    ):
         if stored.record.verdict.exit_code or stored.record.candidate == newest.stored.id:
             yield _of_verdict("comparison", spec, stored, stored.record.verdict)
-    interrupted = [run for run in unfinished if Owner(newest.run.project, spec).owns(run.start)]
+    interrupted = [run for run in unfinished if Owner(newest.run.project, spec).owns(run)]
     if interrupted and "run_not_finished" not in newest.verdict.reasons:
         yield _finding("run", spec, None, ["run_not_finished"])
 
@@ -133,20 +136,22 @@ def _as_it_stands(stored: Stored[Recipe], runs: dict[str, RunEntry], verdicts: V
 
 
 def _of_recipes(project: ProjectStanding) -> Iterator[Finding]:
-    """Of the recipes tried before the newest run, only each spec's last still speaks."""
+    """Of the recipes tried before the newest run, only each spec's last speaks. A pass is of its own suite."""
+    suites = {history[-1].run.fingerprints.suite for history in project.runs.values()}
     since = max((history[-1].run.created_at for history in project.runs.values()), default="")
     for index, stored in enumerate(project.recipes):
         recipe = stored.record
         later = [each.record for each in project.recipes[index + 1 :] if Owner.of(recipe).owns(each.record)]
-        if not any(each.recipe == recipe.recipe or recipe.created_at < since for each in later):
+        is_outdated = suites and recipe.suite not in suites and not recipe.exit_code
+        if not is_outdated and not any(each.recipe == recipe.recipe or recipe.created_at < since for each in later):
             headline = RECIPE_HEADLINES[recipe.decision.state]
             yield _finding("recipe", recipe.spec, stored, recipe.decision.reasons, headline)
 
 
-def _without_runs(project: ProjectStanding, verdicts: Verdicts, unfinished: list[Interrupted]) -> Iterator[Finding]:
+def _without_runs(project: ProjectStanding, verdicts: Verdicts, unfinished: list[Unfinished]) -> Iterator[Finding]:
     """No policy says that a leak only warns."""
     owner = Owner(project.name)
-    for spec in {run.start.spec for run in unfinished if owner.owns(run.start)}:
+    for spec in {run.spec for run in unfinished if owner.owns(run)}:
         yield _finding("run", spec, None, ["run_not_finished"])
     if not project.recipes:
         yield _finding("run", "", None, ["no_run"])

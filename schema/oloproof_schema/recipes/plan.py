@@ -31,6 +31,7 @@ class RecipeStep(Step):
     recipe: str
     rule: RecipeRule
     policy: PolicySpec
+    what_if: bool = False
     suite: Digest | None
     """The project's suite now, if it is there."""
 

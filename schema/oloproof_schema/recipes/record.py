@@ -42,6 +42,7 @@ class Recipe(Record):
     """How many cases pass under one checkpoint and fail under another."""
     training_failure_bound: float
     """The one-sided upper bound on the share of seeds whose training fails."""
+    what_if: bool = False
     table: Table
     """`id`, and `score:NAME` for each checkpoint."""
 
@@ -68,7 +69,9 @@ class RecipeResult:
         recipe = self.stored.record
         return {
             **recipe.decision.plain(),
-            **recipe.model_dump(mode="json", include={"recipe", "exit_code", "leakage", "training_failure_bound"}),
+            **recipe.model_dump(
+                mode="json", include={"recipe", "exit_code", "what_if", "leakage", "training_failure_bound"}
+            ),
             "checkpoints": [{"name": c.name, "run_id": c.run_id, **c.measurement.plain()} for c in recipe.checkpoints],
             "unstable_cases": self.unstable,
         }

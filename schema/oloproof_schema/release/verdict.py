@@ -98,6 +98,7 @@ class Verdict(Model):
     """Slice values with too few cases, or beyond the largest hundred of their field."""
     standings: list[Trust] = []
     leakage: LeakageStatus
+    policy_file: str = ""
     what_if: bool = False
     """It was reached under another policy than the run's, and is no part of the standing."""
 

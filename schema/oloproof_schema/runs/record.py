@@ -125,3 +125,9 @@ class Result:
             **self.verdict.plain(),
             **self.run.record.model_dump(mode="json", include={"plan_digest", "errors", "usage"}),
         }
+
+
+class Unfinished(Record):
+    """A run that could not start, or one whose journal stayed behind when its store was copied."""
+
+    folder = "unfinished"
