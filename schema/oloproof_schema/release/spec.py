@@ -15,6 +15,7 @@ class Rule(Model):
     metric: Text = Field(description="The `criterion` of an evaluator.")
     scope: Text | None = Field(default=None, description="Only the cases of one slice, as `metadata.region=north`.")
     description: str | None = Field(default=None, description="Markdown shown beside the rule in reports.")
+    severity: Literal["block", "warn"] = Field(default="block", description="With `warn`, this rule only warns.")
 
 
 class IntervalRule(Rule, Choice):

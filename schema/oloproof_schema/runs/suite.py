@@ -20,6 +20,9 @@ class DatasetSpec(Model):
     types: dict[str, Literal["text", "number"]] = Field(
         default={}, description="How to read CSV columns whose type is not plain from their values."
     )
+    duplicates: Literal["once", "independent"] = Field(
+        default="once", description="Whether cases with equal input and expected value count once, or as separate draws."
+    )
 
     @property
     def maps_columns(self) -> bool:

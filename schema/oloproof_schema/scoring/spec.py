@@ -103,6 +103,9 @@ class PythonEvaluator(Evaluator):
     score_range: Range | None = Field(
         default=None, description="The lowest and highest score, for a mean. Without it, return true or false."
     )
+    direction: Literal["higher", "lower"] | None = Field(
+        default=None, description="Which end of `score_range` is better. Comparisons and failed calls need it."
+    )
     timeout_s: Seconds = Field(default=120, description="How long one call may take.")
     labels: Text | None = Field(default=None, description=_LABELS)
     label_tolerance: float = Field(

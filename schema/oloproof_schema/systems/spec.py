@@ -33,6 +33,7 @@ class SystemSpec(Choice):
     recorded: Text | None = Field(default=None, description="A data file of `{id, output}` rows made elsewhere.")
     config: dict[str, Any] = Field(default={}, description="Passed as `config=` when the callable takes it.")
     code_paths: Texts = Field(default=[], description="Files and folders that are part of the system's identity.")
+    ignore: Texts = Field(default=[], description="Globs of project files whose changes do not make a run stale.")
     timeout_s: Seconds = Field(default=120, description="How long one call may take.")
     load_timeout_s: Seconds = Field(default=300, description="How long importing the callable may take.")
     batch_size: Positive | None = Field(
