@@ -164,7 +164,7 @@ def project_folder(project: ProjectStanding, standing: Standing) -> str:
 def standing_summary(standing: Standing) -> Summary:
     if len(standing.projects) == 1:
         (project,) = standing.projects
-        title = clip(project.name) or "Status"
+        title = f"Oloproof status of {clip(project.name)}" if project.name else "Oloproof status"
         return Summary(title, project_subtitle(project), project_banner(project), [_checks(project)])
     projects = sorted(standing.projects, key=lambda project: GRADES.index(project.grade))
     named = [(clip(p.name), f"{project_folder(p, standing)}index", project_banner(p)) for p in projects]
@@ -178,4 +178,4 @@ def standing_summary(standing: Standing) -> Summary:
         exit_code=standing.exit_code,
     )
     checks = Checks([Check(name, Badge(each.tone, each.title), each.lead, path) for name, path, each in named])
-    return Summary("Projects", [], banner, [checks])
+    return Summary("Oloproof status", [], banner, [checks])
