@@ -140,8 +140,8 @@ def _probe_texts(texts: ProbeTexts) -> list[view.Block]:
         blocks.append(view.Pairs([_compared(("Baseline", "Now"), *texts.closest_pair)]))
     elif texts.fresh:
         blocks.append(view.Pairs([view.Pair("", [("Now", [view.Quote(clip(texts.fresh[0], _LONGEST_ANSWER))])])]))
-    errors = [view.Quote(clip(error, 600)) for error in list(dict.fromkeys(texts.errors))[:3]]
-    return [*blocks, *([view.Bullets(errors)] if errors else [])]
+    problems = [view.Quote(clip(text, 600)) for text in [*texts.violations[:5], *list(dict.fromkeys(texts.errors))[:3]]]
+    return [*blocks, *([view.Bullets(problems)] if problems else [])]
 
 
 def check_table(checks: Sequence[Stored[DriftCheck]]) -> view.Table:

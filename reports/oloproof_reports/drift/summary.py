@@ -52,7 +52,7 @@ def _probe_test(probe: ProbeResult) -> Test:
 
 
 def _detail(probe: ProbeResult, texts: ProbeTexts) -> Fold | None:
-    lines: list[Inline] = []
+    lines: list[Inline] = [f"broke   {words}" for words in texts.violations if words not in probe.violations]
     if probe.prompt_changed and texts.baseline_prompt:
         lines.append(("prompt  ", *_diff(texts.baseline_prompt, texts.prompt)))
     if texts.closest_pair and len(set(texts.closest_pair)) == 2:

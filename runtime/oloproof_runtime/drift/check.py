@@ -83,6 +83,7 @@ def judge(
         closest_pair=pair,
         errors=replies.messages(),
         breaking=list(dict.fromkeys(broken.values())),
+        violations=list(broken),
     )
     return result, texts
 

@@ -30,6 +30,7 @@ def run(step: DriftStep, context: Context, needs: Needs) -> DriftResult:
     model, baseline_model = _models(check, results)
     seconds = [round(sample.seconds, 6) for sample in samples]
     texts = {probe: texts for probe, (_, texts) in judged.items()}
+    sent = samples[-1].sent if samples else {}
     record = DriftCheck(
         description=spec.description,
         plan_digest=plan.digest,
@@ -46,13 +47,13 @@ def run(step: DriftStep, context: Context, needs: Needs) -> DriftResult:
         texts=context.store.put(encode({probe: texts[probe].plain() for probe in texts})),
         baseline_path=spec.baseline,
         system_fingerprints=sorted({s.system_fingerprint for s in samples if s.system_fingerprint}),
-        sent=samples[-1].sent if samples else {},
+        sent=sent,
         median_seconds=median(seconds) if seconds else None,
         slowest_seconds=max(seconds, default=None),
         embedding_usage=check.embedding_usage,
         began_at=began_at(checks_of(context.store, plan, skip_damaged=True)) if outcome in ALARMS else None,
     )
-    return DriftResult(context.add(record), texts)
+    return DriftResult(context.add(record), texts, sent)
 
 
 def _outcome(results: list[ProbeResult], significant: bool, floor: float) -> Outcome:

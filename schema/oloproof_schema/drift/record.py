@@ -1,7 +1,10 @@
 """A stored drift check."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from pydantic import field_validator
 
 from oloproof_schema.base import Digest, Model
 from oloproof_schema.record import Record, Stored
@@ -19,15 +22,20 @@ DRIFT_HEADLINES: dict[Outcome, str] = {
 OUTCOMES = tuple(DRIFT_HEADLINES)
 """When several apply, the first counts."""
 ALARMS: tuple[Outcome, ...] = ("broken", "drifted", "changed")
+_QUOTATION = re.compile(r"the (banned text|required text|regex) `.*`", re.DOTALL)
+_OWN_SETTINGS = ("temperature", "max_tokens", "max_completion_tokens")
+"""A request's other fields come from `extra_body`, which is content."""
 
 
 class ProbeResult(Model):
+    """Content is dropped as it is made or loaded, since the records of 0.1.0 hold some."""
+
     id: str
     description: str | None = None
     outcome: Outcome
     similarity: float | None
     violations: list[str]
-    """The constraints that a fresh answer broke, in words that quote no answer."""
+    """The constraints that a fresh answer broke, in words that quote neither it nor them."""
     errors: list[str]
     """Short causes such as `HTTP 503`, which quote no reply."""
     prompt_changed: bool = False
@@ -44,6 +52,16 @@ class ProbeResult(Model):
     recorded: bool = False
     """It had no baseline, and this check gave it one."""
 
+    @field_validator("violations")
+    @classmethod
+    def _unquoted(cls, violations: list[str]) -> list[str]:
+        return list(dict.fromkeys(_QUOTATION.sub(r"the \1", words) for words in violations))
+
+    @field_validator("changed_settings")
+    @classmethod
+    def _unnamed(cls, names: list[str]) -> list[str]:
+        return sorted({name if name in _OWN_SETTINGS else "extra_body" for name in names})
+
 
 class ProbeTexts(Model):
     """The content behind one ProbeResult."""
@@ -59,6 +77,8 @@ class ProbeTexts(Model):
     errors: list[str]
     breaking: list[str] = []
     """For each broken constraint, a fresh answer that broke it."""
+    violations: list[str] = []
+    """The broken constraints, with their texts."""
 
 
 class DriftCheck(Record):
@@ -83,12 +103,17 @@ class DriftCheck(Record):
     system_fingerprints: list[str] = []
     """A hint only: it decides nothing."""
     sent: dict[str, Any] = {}
-    """The request's fields other than the model and messages."""
+    """The request's temperature and token limit."""
     median_seconds: float | None = None
     slowest_seconds: float | None = None
     embedding_usage: Usage | None = None
     began_at: str | None = None
     """When the checks just before this one found a change too, the time of the first of them."""
+
+    @field_validator("sent")
+    @classmethod
+    def _without_extra_body(cls, sent: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in sent.items() if name in _OWN_SETTINGS}
 
     def objects(self) -> list[str]:
         return [self.texts]
@@ -101,13 +126,17 @@ class DriftCheck(Record):
 class DriftResult:
     stored: Stored[DriftCheck]
     texts: dict[str, ProbeTexts]
+    sent: dict[str, Any]
+    """The request's fields other than the model and messages."""
 
     @property
     def exit_code(self) -> int:
         return self.stored.record.exit_code
 
     def to_json(self) -> dict[str, Any]:
-        return {"check_id": self.stored.id, **self.stored.record.plain()}
+        check = self.stored.record
+        probes = [probe.plain() | {"violations": self.texts[probe.id].violations} for probe in check.probes]
+        return {"check_id": self.stored.id, **check.plain(), "probes": probes, "sent": self.sent}
 
 
 class NewBaseline(Record):
