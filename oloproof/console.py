@@ -8,11 +8,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TextIO
 
-from oloproof_files.paths import write_named
+from oloproof_files.outputs import is_among, write_output
 from oloproof_reports.render.diagnostics import annotation_lines, diagnostics_text
 from oloproof_reports.render.plain_text import Style, defused, inert
 from oloproof_schema.canonical import pretty
-from oloproof_schema.errors import Diagnostic, OloproofError
+from oloproof_schema.errors import Diagnostic, InputError, OloproofError
 
 
 def _style_for(stream: TextIO) -> Style:
@@ -68,12 +68,12 @@ class Console:
 
     def fail(self, error: OloproofError) -> int:
         self.diagnostics(error.diagnostics)
-        if self.junit:
+        # A file that the error is about is an input, even if it is empty, or else it is the report that was refused.
+        if self.junit and not is_among(self.junit, (Path(d.place.file) for d in error.diagnostics if d.place)):
             from oloproof_reports.render.junit import error_xml
 
-            # The report's own path may be what failed.
-            with suppress(OSError):
-                write_named(self.junit, error_xml(error))
+            with suppress(OSError, InputError):
+                write_output(self.junit, "JUnit report", error_xml(error))
         if self.json_mode:
             self.json({"exit_code": int(error.exit_code), "diagnostics": list(map(diagnostic_json, error.diagnostics))})
         return error.exit_code

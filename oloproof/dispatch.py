@@ -25,7 +25,9 @@ def dispatch(name: str, purpose: str, arguments: list[str]) -> int:
         args = parser.parse_args(arguments)
         console.json_mode = getattr(args, "json", False)
         console.junit = getattr(args, "junit", None)
-        return int(command.main(Invocation(args, console)))
+        call = Invocation(args, console)
+        call.will_write(console.junit, "JUnit report")
+        return int(command.main(call))
     except BrokenPipeError:
         # The reader left, as `head` does. Nothing more can be said, and no verdict was delivered.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

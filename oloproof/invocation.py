@@ -2,14 +2,14 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from oloproof import TYPE_CHECKING
 from oloproof.console import Console
-from oloproof_files.paths import write_named
+from oloproof_files.outputs import check_output, refuse_input, write_output
 from oloproof_reports.render.terminal import summary_text
 from oloproof_reports.view.blocks import Summary
 from oloproof_schema.names import CONFIG_NAME, STORE_NAME
@@ -67,6 +67,7 @@ class Invocation:
 
     args: Namespace
     console: Console
+    _outputs: list[Path] = field(default_factory=list)
 
     @property
     def config(self) -> Path:
@@ -99,10 +100,21 @@ class Invocation:
         owner = Outline(self.config).owner
         return owner if any(map(owner.owns, owners)) else Owner()
 
+    def will_write(self, path: Path | None, kind: str) -> None:
+        """Refuses, before any work, a path that holds something else."""
+        if path:
+            check_output(path, kind)
+            self._outputs.append(path)
+
+    def spare_inputs(self, plan: Plan) -> None:
+        for path in self._outputs:
+            refuse_input(path, (self.root / item.path for item in plan.inputs))
+
     def execute(self, plan: Plan, result_type: type[V]) -> V:
         from oloproof_runtime.engine.context import Options
         from oloproof_runtime.engine.executor import execute
 
+        self.spare_inputs(plan)
         flags = {key: value for key, value in vars(self.args).items() if key in Options.__annotations__}
         with self.console.progress() as progress:
             options = Options(**flags, progress=progress, notice=self.console.notice)
@@ -113,7 +125,7 @@ class Invocation:
         if self.console.junit:
             from oloproof_reports.render.junit import junit_xml
 
-            write_named(self.console.junit, junit_xml(summarise(result)))
+            write_output(self.console.junit, "JUnit report", junit_xml(summarise(result)))
         if getattr(self.args, "summary", None):
             from oloproof_reports.render.markdown import summary_markdown
 

@@ -7,13 +7,11 @@ from pydantic import ValidationError
 
 from oloproof.api import CompiledPlan, compile_sources
 from oloproof_compiler.project import Sources
-from oloproof_files.paths import write_named
+from oloproof_files.outputs import write_output
 from oloproof_schema.base import Digest, Model
 from oloproof_schema.canonical import decode, pretty
 from oloproof_schema.errors import InputError, Place, listed
 from oloproof_schema.runs.plan import RunPlan
-
-DEFAULT_NAME = "oloproof.plan.json"
 
 
 class SavedPlan(Model):
@@ -34,7 +32,7 @@ def save_plan(plan: RunPlan, sources: Sources, path: Path) -> None:
         overrides=list(sources.overrides),
         plan=plan,
     )
-    write_named(path, pretty(saved.plain()).encode())
+    write_output(path, "saved plan", pretty(saved.plain()).encode())
 
 
 def load_plan(path: Path, config: Path | None) -> CompiledPlan:

@@ -1,6 +1,7 @@
 """Finds a project's spec files and compiles the ones that a command needs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,8 +11,9 @@ from oloproof_compiler.document import Document
 from oloproof_compiler.runs.outline import Outline, apply_overrides
 from oloproof_compiler.runs.plan import compile_run
 from oloproof_compiler.session import Session
+from oloproof_compiler.yaml_nodes import Node
 from oloproof_files.paths import relative
-from oloproof_schema.errors import Diagnostic, InputError
+from oloproof_schema.errors import Diagnostic, InputError, Place
 from oloproof_schema.names import CONFIG_NAME
 from oloproof_schema.plan import Plan
 from oloproof_schema.runs.plan import RunPlan
@@ -41,6 +43,15 @@ class Sources:
     def root(self) -> Path:
         return self.config.absolute().parent
 
+    @property
+    def given_config(self) -> set[str]:
+        """The texts that `--set` puts in `system.config`."""
+        document = Document(self.config, Node({}, Place("--set")), [])
+        for assignment in self.overrides:
+            with suppress(InputError):
+                document.override(assignment)
+        return set(_texts(document.node(("system", "config"))))
+
     def spec_path(self, kind: Kind) -> Path:
         return {"run": self.config, "seeds": self.seeds, "drift": self.drift}[kind] or self.root / f"{kind}.yaml"
 
@@ -55,6 +66,13 @@ class Sources:
             return self.policy
         usual = self.spec_path("seeds").with_name("recipe.yaml")
         return usual if usual.exists() else self.root / "release.yaml"
+
+
+def _texts(node: Node | None) -> Iterator[str]:
+    if node and isinstance(node.value, str):
+        yield node.value
+    for child in node.children.values() if node else ():
+        yield from _texts(child)
 
 
 @dataclass

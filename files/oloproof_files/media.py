@@ -15,16 +15,25 @@ from oloproof_schema.runs.suite import DatasetSpec
 IMAGE_SUFFIXES = ("png", "jpg", "jpeg", "bmp", "gif", "tif", "tiff", "webp")
 _SUFFIXES = "|".join((*IMAGE_SUFFIXES, "wav", "mp3", "flac", "ogg", "mp4", "pdf", "npy", "dcm"))
 _MEDIA_NAME = re.compile(rf"[^\0\n]{{1,1000}}\.(?:{_SUFFIXES})", re.IGNORECASE)
-MENTIONS_MEDIA = re.compile(rf'\.(?=[a-zA-Z])(?i:{_SUFFIXES})"'.encode())
+_DOCUMENTS = (
+    "txt|text|md|rst|tex|rtf|html?|xml|svg|eml|srt|vtt|log|sql|diff|patch|docx?|xlsx?|pptx?|jsonl?|ndjson|geojson"
+    "|csv|tsv|parquet|arrow|feather|npz|h5|hdf5|mat|nii|fasta|dat|bin|gz|zip"
+)
+# Without a folder, such a name is more likely to be the model's code or a spec than a case's data.
+_SOURCES = "py|ya?ml|toml|ini|ipynb|js|ts|java|go|rs|c|cpp|sh"
+_DOCUMENT_NAME = re.compile(
+    rf"[^\0\n]{{1,1000}}\.(?:{_DOCUMENTS})|(?=.*/)[^\0\n]{{1,1000}}\.(?:{_SOURCES})", re.IGNORECASE
+)
+MENTIONS_FILE = re.compile(rf'\.(?=[a-zA-Z])(?i:{_SUFFIXES}|{_DOCUMENTS}|{_SOURCES})"'.encode())
 
 
-def media_names(value: Any) -> Iterator[str]:
+def media_names(value: Any, form: re.Pattern[str] = _MEDIA_NAME) -> Iterator[str]:
     if isinstance(value, str):
-        if _MEDIA_NAME.fullmatch(value):
+        if form.fullmatch(value):
             yield value
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from media_names(item)
+            yield from media_names(item, form)
 
 
 @dataclass
@@ -53,9 +62,18 @@ class MediaFiles:
     def _real_folders(self) -> tuple[str, ...]:
         return tuple(os.path.join(folder.resolve(), "") for folder in (self.root, self.data_folder))
 
-    def digests_in(self, value: Any) -> dict[str, str] | None:
-        for name in (names := list(media_names(value))):
+    def _find_document(self, name: str) -> Path | None:
+        """Ordinary text may look like such a name, so one that leads nowhere, or outside, is only text."""
+        found = Path(os.path.abspath(self.folder_of(name) / name))
+        is_inside = any(found.is_relative_to(os.path.abspath(folder)) for folder in (self.root, self.data_folder))
+        return found if is_inside and os.path.isfile(found) and os.access(found, os.R_OK) else None
+
+    def digests_in(self, given: Any, expected: Any) -> dict[str, str] | None:
+        """The media in a case's input, and the text and data files in that or in its expected value."""
+        finders = dict.fromkeys(media_names(given), self.find)
+        finders |= dict.fromkeys(media_names([given, expected], _DOCUMENT_NAME), self._find_document)
+        for name, find in finders.items():
             if name not in self._digests:
-                path = self.find(name)
+                path = find(name)
                 self._digests[name] = digest_file(path) if path else None
-        return {name: digest for name in names if (digest := self._digests[name])} or None
+        return {name: digest for name in finders if (digest := self._digests[name])} or None

@@ -66,9 +66,13 @@ def write_whole(path: Path, data: bytes) -> None:
         raise
 
 
+def is_stream(path: Path) -> bool:
+    return str(path).startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file())
+
+
 def write_named(path: Path, data: bytes) -> None:
     """For a path that the user chose, which may be a link to keep, or a stream such as /dev/stdout."""
-    if str(path).startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file()):
+    if is_stream(path):
         with path.open("ab") as stream:
             stream.write(data)
     else:

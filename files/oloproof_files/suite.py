@@ -7,7 +7,7 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any
 
-from oloproof_files.media import MENTIONS_MEDIA, MediaFiles
+from oloproof_files.media import MENTIONS_FILE, MediaFiles
 from oloproof_files.rows import read_rows
 from oloproof_files.source import DataFile, Rows
 from oloproof_schema.canonical import encode, encode_lines, fingerprint
@@ -57,7 +57,7 @@ class Suite:
                 ids = [name or f"row-{position}" for position, name in enumerate(ids, self.count + 1)]
             values |= {"id": ids, "group": read_names(self.file, rows, self.dataset.group_id or "group_id")}
             encoded = {column: encode_lines(items) for column, items in values.items()}
-            values["files"] = self._files(rows, values["input"], encoded["input"])
+            values["files"] = self._files(rows, values, encoded)
             encoded["files"] = encode_lines(values["files"])
             for column, data in encoded.items():
                 self._hashes[column].update(data)
@@ -120,12 +120,12 @@ class Suite:
             self.file.report(rows.numbers[inputs.index({})], "this row has no input column")
         return {"input": inputs, "expected": _pick(rows, spec.expected), "metadata": _pick(rows, spec.metadata)}
 
-    def _files(self, rows: Rows, inputs: list[Any], encoded: bytes) -> list[Any]:
-        files: list[Any] = [None] * len(inputs)
-        if MENTIONS_MEDIA.search(encoded):
-            for index, value in enumerate(inputs):
+    def _files(self, rows: Rows, values: dict[str, list[Any]], encoded: dict[str, bytes]) -> list[Any]:
+        files: list[Any] = [None] * len(values["input"])
+        if MENTIONS_FILE.search(encoded["input"]) or MENTIONS_FILE.search(encoded["expected"]):
+            for index, case in enumerate(zip(values["input"], values["expected"], strict=True)):
                 try:
-                    files[index] = self.media.digests_in(value)
+                    files[index] = self.media.digests_in(*case)
                 except InputError as error:
                     self.file.report(rows.numbers[index], error.diagnostics[0].message, error.diagnostics[0].hint)
         return files

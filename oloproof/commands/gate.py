@@ -14,5 +14,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(call: Invocation) -> int:
     compiled = api.compile_sources(call.sources)
     call.console.diagnostics(compiled.warnings)
+    call.spare_inputs(compiled.plan)
     result = call.execute(compile_gate(compiled.plan, call.args.ref), Result)
     return call.deliver(result, run_summary)

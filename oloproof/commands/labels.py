@@ -51,6 +51,8 @@ def _export(call: Invocation, current: RunPlan) -> None:
         raise InputError(f"cannot tell the format of `{out}`", "name it `.html` for a page, or `.csv` for a sheet")
     if not is_page and out.exists():
         raise InputError(f"`{out}` is already there, and may hold labels", "choose another name, or delete it")
+    call.will_write(out, "labelling page" if is_page else "label sheet")
+    call.spare_inputs(current)
     sampled = call.execute(plan, Sampled)
     tasks, counts = sampled.tasks, sampled.counts
     files = {out.name: labelling_page(tasks, current.project).encode()} if is_page else sheet_files(tasks, out.name)

@@ -7,7 +7,9 @@ from oloproof.console import diagnostic_json
 from oloproof.invocation import SPEC_FLAGS, Invocation, add_flags
 from oloproof_compiler.project import Compilation, Sources, compile_project, recognised
 from oloproof_reports.plans import failure_markdown, plan_markdown, plan_text
+from oloproof_reports.render.markdown_text import without
 from oloproof_schema.errors import Diagnostic, Exit, InputError, Place
+from oloproof_schema.names import PLAN_NAME
 from oloproof_schema.plan_diff import PlanDiff
 
 
@@ -23,29 +25,37 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(call: Invocation) -> int:
     args = call.args
     sources = recognised(call.sources)
+    path = args.out or sources.config.with_name(PLAN_NAME)
     try:
+        call.will_write(None if args.dry_run else path, "saved plan")
         compilation, diff = _compiled(call, sources)
     except InputError as error:
         if args.summary:
-            call.console.text(failure_markdown(error.diagnostics))
+            call.console.text(_for_a_comment(failure_markdown(error.diagnostics), sources))
         raise
     blocked = bool(diff and diff.weakenings and args.fail_on_weakening)
     exit_code = Exit.MANUAL_REVIEW if blocked else Exit.ALLOWED
     if args.json:
         call.console.json(plans_json(compilation) | _diff_json(diff) | {"exit_code": int(exit_code)})
     elif args.summary:
-        call.console.text(plan_markdown(list(compilation.plans.values()), diff, compilation.diagnostics))
+        markdown = plan_markdown(list(compilation.plans.values()), diff, compilation.diagnostics)
+        call.console.text(_for_a_comment(markdown, sources))
     else:
         call.console.text(plan_text(list(compilation.plans.values()), diff, call.console.style))
     if diff:
         call.console.annotate(_flagged(diff, sources.root, blocked))
     if not args.dry_run and "run" in compilation.plans:
-        from oloproof.saved_plan import DEFAULT_NAME, save_plan
+        from oloproof.saved_plan import save_plan
 
-        path = args.out or sources.config.with_name(DEFAULT_NAME)
         save_plan(compilation.run, sources, path)
         call.console.notice(f"Saved. Execute exactly this with `oloproof run --plan {path}`.")
     return exit_code
+
+
+def _for_a_comment(markdown: str, sources: Sources) -> str:
+    """A given value may also turn up as an input's path or in a diagnostic. A very short one would match prose."""
+    values = {form for value in sources.given_config for form in (value, os.path.normpath(value))}
+    return without(markdown, (value for value in values if len(value.strip()) > 3))
 
 
 def _compiled(call: Invocation, sources: Sources) -> tuple[Compilation, PlanDiff | None]:
@@ -54,6 +64,8 @@ def _compiled(call: Invocation, sources: Sources) -> tuple[Compilation, PlanDiff
         raise InputError("there is no base to compare with", "name one, as in `--base origin/main`")
     compilation = compile_project(sources).checked()
     call.console.diagnostics(compilation.diagnostics)
+    for plan in compilation.plans.values():
+        call.spare_inputs(plan)
     if args.out and "run" not in compilation.plans:
         raise InputError("only the plan of `run` can be saved, and there is no oloproof.yaml", "drop --out")
     if not args.base:
@@ -66,7 +78,7 @@ def _compiled(call: Invocation, sources: Sources) -> tuple[Compilation, PlanDiff
 def _flagged(diff: PlanDiff, root: Path, blocked: bool) -> list[Diagnostic]:
     return [
         Diagnostic(
-            f"{'Weakens the gate. ' if change.effect == 'weakens' else ''}{change.path}: {change.summary}",
+            f"{'Weakens the gate. ' if change.effect == 'weakens' else ''}{change.path}: {change.public_summary}",
             Place(os.path.relpath(root / change.file), change.line) if change.file else None,
             severity="error" if blocked and change.effect == "weakens" else "warning",
         )

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from oloproof.invocation import Invocation
-from oloproof_files.paths import write_named
+from oloproof_files.outputs import write_output
 from oloproof_schema.errors import Exit
 from oloproof_schema.json_schemas import schema_files
 
@@ -12,7 +12,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(call: Invocation) -> int:
-    for name, data in schema_files().items():
-        write_named(call.args.out / name, data)
-        call.console.text(f"Wrote {call.args.out / name}")
+    files = {call.args.out / name: data for name, data in schema_files().items()}
+    for path in files:
+        call.will_write(path, "JSON Schema")
+    for path, data in files.items():
+        write_output(path, "JSON Schema", data)
+        call.console.text(f"Wrote {path}")
     return Exit.ALLOWED

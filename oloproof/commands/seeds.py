@@ -4,7 +4,7 @@ from pathlib import Path
 from oloproof.invocation import FORMAT_FLAGS, SPEC_FLAGS, Invocation, add_flags
 from oloproof_compiler.project import compile_project
 from oloproof_files.kept_suites import keeping_suites
-from oloproof_files.paths import write_named
+from oloproof_files.outputs import write_output
 from oloproof_reports.recipes.page import recipe_summary
 from oloproof_schema.names import CONFIG_NAME
 from oloproof_schema.recipes.record import RecipeResult
@@ -19,6 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 @keeping_suites()
 def main(call: Invocation) -> int:
     args = call.args
+    call.will_write(args.html, "HTML report")
     if args.seeds and not args.config and (args.seeds.parent / CONFIG_NAME).exists():
         args.config = args.seeds.parent / CONFIG_NAME
     compilation = compile_project(call.sources, ["seeds"]).checked()
@@ -27,5 +28,5 @@ def main(call: Invocation) -> int:
     if args.html:
         from oloproof_reports.site.single_page import recipe_page
 
-        write_named(args.html, recipe_page(call.store, result.stored).encode())
+        write_output(args.html, "HTML report", recipe_page(call.store, result.stored).encode())
     return call.deliver(result, recipe_summary)

@@ -22,7 +22,7 @@ _SIGNS = {"weakens": "!", "tightens": "+", "neutral": "~"}
 
 def plan_text(plans: Sequence[Plan], diff: PlanDiff | None, style: Style) -> str:
     if diff:
-        return blocks_text([view.Heading(f"{_base(diff)} {diff_headline(diff)}."), *_changes(diff)], style)
+        return blocks_text([view.Heading(f"{_base(diff)} {diff_headline(diff)}."), *_changes(diff, False)], style)
     return blocks_text([block for plan in plans for block in _plan(plan)], style)
 
 
@@ -32,7 +32,7 @@ def plan_markdown(plans: Sequence[Plan], diff: PlanDiff | None, warnings: Sequen
         blocks = [
             view.Heading(f"Oloproof plan: {diff_headline(diff).lower()}"),
             view.Paragraph(_base(diff)),
-            *_changes(diff),
+            *_changes(diff, True),
         ]
     blocks += [view.Heading("Warnings", 3), _listed(warnings)] if warnings else []
     for plan in plans:
@@ -62,14 +62,14 @@ def diff_headline(diff: PlanDiff) -> str:
     return f"{verdict} the gate{access}"
 
 
-def _changes(diff: PlanDiff) -> list[view.Block]:
+def _changes(diff: PlanDiff, is_public: bool) -> list[view.Block]:
     blocks: list[view.Block] = [view.Paragraph(prose(note)) for note in diff.notes]
     for sign, title in _SECTIONS.items():
         lines: list[view.Inline] = [
             (
                 f"{sign} ",
                 code(c.path),
-                f": {c.summary}",
+                f": {c.public_summary if is_public else c.summary}",
                 muted(f"  ({Place(c.file, c.line)})") if c.file else "",
             )
             for c in diff.changes

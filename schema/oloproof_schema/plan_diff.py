@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from oloproof_schema.base import Model
 
 Effect = Literal["weakens", "tightens", "neutral"]
@@ -15,6 +17,8 @@ class Change(Model):
     before: Any
     after: Any
     summary: str
+    public_summary: str = Field(exclude=True)
+    """For a comment or an annotation: the same, unless that would quote something private."""
     file: str | None = None
     line: int | None = None
     ids: list[str] = []

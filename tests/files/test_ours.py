@@ -18,7 +18,6 @@ def released(project):
 
 
 def test_what_commands_print_is_ours(released):
-    released.cli("run")
     every = {"": "terminal output", "--json": "JSON output", "--summary markdown": "Markdown summary"}
     commands = dict.fromkeys(["gate", "status", "compare latest latest~1", "plan --dry-run", "seeds"], tuple(every))
     commands["leakage check --training training.jsonl"] = ("", "--json")
@@ -59,6 +58,13 @@ def test_what_commands_write_is_ours(released):
         "golden/baseline.json": "drift baseline",
     } | {f"schema/{name}": "JSON Schema" for name in os.listdir(released.root / "schema")}
     assert {name: written_by_us(released.root / name) for name in kinds} == kinds
+
+
+def test_a_labelling_page_replaces_only_its_own_kind(released):
+    released.cli("report", "--html", "report.html")
+    names = ("labelling.html", "labelling.html", "report.html")
+    assert [released.cli("labels", "export", "--again", "--out", name).code for name in names] == [0, 0, 2]
+    assert written_by_us(released.root / "report.html") == "HTML report"
 
 
 @pytest.mark.parametrize(

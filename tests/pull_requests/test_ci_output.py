@@ -121,9 +121,9 @@ def test_junit_of_a_drift_check(project, serve):
     assert junit(project, "drift", "check") == (1, {"steady": "pass", "tone": "failure", "release gate": "failure"})
 
 
-def test_a_failure_replaces_an_earlier_report(tmp_path):
+def test_a_failure_replaces_an_earlier_report(project):
     console = Console()
-    console.junit = tmp_path / "junit.xml"
-    console.junit.write_text("<testsuites errors='0'/>")
+    console.junit = project.root / "junit.xml"
+    assert project.setup().cli("run", "--junit", console.junit).code == 0
     assert console.fail(InputError(HOSTILE)) == 2
     assert ElementTree.parse(console.junit).getroot().get("errors") == "1"

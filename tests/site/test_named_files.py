@@ -6,7 +6,7 @@ import threading
 
 def test_a_link_is_written_through_and_kept(project):
     project.setup().cli("run")
-    (project.root / "link.md").symlink_to(project.write("real.md", "old"))
+    (project.root / "link.md").symlink_to(project.write("real.md", ""))
     assert project.cli("report", "--markdown", "link.md").code == 0
     assert (project.root / "link.md").is_symlink()
     assert "accurate" in (project.root / "real.md").read_text()

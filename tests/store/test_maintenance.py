@@ -51,11 +51,23 @@ def test_gc_removes_only_what_nothing_refers_to(project):
     kept = project.snapshot(".oloproof")
     project.write("suite.jsonl", cases(60))
     (project.root / f".oloproof/records/runs/{project.cli('run', '--json').json['run_id']}.json").unlink()
-    project.write(".oloproof/objects/00/.half.tmp", "x")
+    project.write(f".oloproof/objects/00/.{'0' * 64}.0123456789ab.tmp", "x")
     assert project.cli("store", "gc", "--dry-run", "--json").json["objects"] > 1
     assert project.snapshot(".oloproof") != kept
     project.cli("store", "gc")
     assert project.snapshot(".oloproof") == kept
+
+
+@pytest.mark.parametrize("store", [".oloproof", "."])
+def test_a_users_files_in_the_store_stay_and_trouble_nothing(project, store):
+    project.setup().cli("run", "--store", store)
+    names = ".draft.tmp a/.b.0123456789ab.tmp objects/cars/1.png objects/00/a/b pending/my.journal records/notes.txt"
+    for name in (*names.split(), "records/2020/a.json", "records/runs/notes.json"):
+        project.write(f"{store}/{name}", "mine")
+    before = project.snapshot()
+    assert [project.cli("store", action, "--store", store).code for action in ("verify", "gc")] == [0, 0]
+    assert project.snapshot() == before
+    assert project.cli("store", "merge", store, "--store", "copy").code == 0
 
 
 def test_gc_beside_a_live_run_takes_nothing_from_it(project):

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from oloproof_compiler.diff.stricter import Direction
 from oloproof_compiler.document import DataPath, Document
+from oloproof_compiler.yaml_nodes import Node
 from oloproof_schema.canonical import encode, fingerprint
 from oloproof_schema.fields import is_number
 from oloproof_schema.plan_diff import Change, Effect
@@ -27,12 +28,17 @@ class Changes:
     file: str | None = None
     keys: tuple[str, ...] = ()
     overruled: Mapping[Effect, tuple[Effect, str]] = field(default_factory=dict)
+    private: frozenset[str] = frozenset()
+    """The keys whose values are content."""
 
     def in_file(self, file: str | None, *keys: str) -> "Changes":
         return replace(self, file=file, keys=keys)
 
     def at(self, *keys: str) -> "Changes":
         return replace(self, keys=(*self.keys, *keys))
+
+    def hiding(self, *keys: str) -> "Changes":
+        return replace(self, private=frozenset(keys))
 
     def overruling(self, effect: Effect, instead: Effect, why: str) -> "Changes":
         """For a place where a change does not have its usual effect."""
@@ -46,6 +52,8 @@ class Changes:
             summary = f"{summary.removesuffix(f', {UNKNOWN}')}; {why}"
         document = self.documents.get(self.file or "")
         place = document and document.place(_data_path(document, self.keys), key=True)
+        is_given = document and self.keys[:2] == ("system", "config") and _is_given(document.node(self.keys))
+        is_private = is_given or not self.private.isdisjoint(self.keys)
         self.found.append(
             Change(
                 effect=effect,
@@ -53,6 +61,7 @@ class Changes:
                 before=before,
                 after=after,
                 summary=summary,
+                public_summary="changed (the value is not shown)" if is_private else summary,
                 file=self.file,
                 line=place.line if place and place.file != "--set" else None,
                 ids=list(ids),
@@ -87,6 +96,11 @@ class Changes:
                 self.add("weakens", before, after, f"{describe(before, after)}, {UNKNOWN}")
             elif effect := directions[key](before, after):
                 self.add(effect, before, after, describe(before, after))
+
+
+def _is_given(node: Node | None) -> bool:
+    """Whether any of it comes from the command line, where a value may be a secret."""
+    return node is not None and (node.place.file == "--set" or any(map(_is_given, node.children.values())))
 
 
 def same(before: Any, after: Any) -> bool:

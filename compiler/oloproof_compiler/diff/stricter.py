@@ -45,6 +45,10 @@ def with_more(before: Any, after: Any) -> Effect | None:
     return None if old == new else only_if(new > old)
 
 
+def with_fewer(before: Any, after: Any) -> Effect | None:
+    return with_more(after, before)
+
+
 def harmless_in_any_order(before: Any, after: Any) -> Effect | None:
     return "neutral" if with_more(before, after) else None
 

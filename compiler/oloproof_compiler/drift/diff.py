@@ -34,10 +34,11 @@ _PROBE: dict[str, Direction] = {
 def diff_drift(changes: Changes, base: Compilation | None, head: Compilation) -> None:
     old, new = base and _spec(base), _spec(head)
     if old:
-        changes.compare(_settings(old), _settings(new), _SETTINGS)
+        changes.hiding("extra_body").compare(_settings(old), _settings(new), _SETTINGS)
     before, after = ({probe.id: probe.plain() for probe in spec.probes} if spec else {} for spec in (old, new))
     for probe, was, now in changes.at("probes").each_kept(before, after):
-        probe.compare(was, now, _PROBE | ({"schema": stricter.when_present} if was["schema"] is None else {}))
+        directions = _PROBE | ({"schema": stricter.when_present} if was["schema"] is None else {})
+        probe.hiding("prompt", "messages", "banned", "required_substrings", "regex").compare(was, now, directions)
     _diff_baseline(changes.in_file(new.baseline, "baseline"), _entries(base) if base else {}, _entries(head))
 
 

@@ -11,7 +11,8 @@ from oloproof_compiler.document import Document
 from oloproof_compiler.runs.outline import owner_of
 from oloproof_compiler.session import Session
 from oloproof_compiler.survey import Survey
-from oloproof_files.paths import relative
+from oloproof_files.outputs import is_among, refuse_input
+from oloproof_files.paths import files_under, relative
 from oloproof_files.source import DataFile
 from oloproof_schema.base import Model
 from oloproof_schema.errors import Diagnostic, InputError, Place
@@ -62,10 +63,10 @@ def compile_leakage(
 
 
 def _check_destination(path: Path, session: Session, suite: SuiteStep) -> None:
-    if path.exists() and any(path.samefile(session.root / item.path) for item in session.inputs):
-        raise InputError(
-            "the clean suite would replace a file that the check reads", "name a new file", Place(str(path))
-        )
+    inputs = [session.root / item.path for item in session.inputs]
+    refuse_input(path, [*inputs, *(file for folder in inputs for file in files_under(folder))])
+    if any(is_among(folder, inputs) for folder in path.resolve().parents):
+        raise InputError("the clean suite would become training data", "write it to another folder", Place(str(path)))
     suffix = DataFile(session.root / suite.dataset.path, "").suffix
     if DataFile(path, "").suffix != suffix:
         raise InputError("the clean suite keeps the suite's format", f"end its name in {suffix}", Place(str(path)))

@@ -20,6 +20,7 @@ _APPROXIMATE = "allow_approximate_methods"
 _LIMITS: dict[str, Direction] = {
     "id": harmless,
     "description": harmless,
+    "severity": stricter.at("block"),
     "min": stricter.when_higher,
     "max": stricter.when_lower,
     "max_failures": stricter.when_lower,
@@ -71,7 +72,13 @@ def _diff_rules(changes: Changes, old: PolicySpec, new: PolicySpec, renamed_metr
     for was in before:
         changes.at(was["id"]).add("weakens", was, None, f"dropped (it was {rule_summary(was)})")
     for rule in after:
-        changes.at(rule["id"]).add("tightens", None, rule, f"added: {rule_summary(rule)}")
+        add_rule(changes.at(rule["id"]), rule)
+
+
+def add_rule(changes: Changes, rule: dict[str, Any]) -> None:
+    if rule["severity"] == "warn":
+        changes = changes.overruling("tightens", "neutral", "it only warns")
+    changes.add("tightens", None, rule, f"added: {rule_summary(rule)}")
 
 
 def diff_rule(changes: Changes, old: dict[str, Any], new: dict[str, Any]) -> None:

@@ -49,10 +49,7 @@ def diff_cases(changes: Changes, base: Dataset, head: Dataset, deciding_metadata
         report("weakens", "removed", [name for name, _ in old], f"of {before:,} removed")
         for (part, effect), ids in _edited(edits, deciding_metadata).items():
             report(effect, part, ids, _EDITS[part])
-        known = (
-            {text.rsplit(b"\t", 2)[0] for text in (*kept, *(case[1] for _, case in (*matches, *edits)))} if new else ()
-        )
-        repeats = [name for name, text in new if text.rsplit(b"\t", 2)[0] in known]
+        repeats = list(_repeats(new, [*kept, *(case[1] for _, case in (*matches, *edits))])) if new else []
         report("weakens", "repeated", repeats, "added as copies of others, which overstates the evidence")
         repeated = set(repeats)
         report("neutral", "added", [name for name, _ in new if name not in repeated], "added")
@@ -75,6 +72,17 @@ def _unlike(base: Dataset, head: Dataset) -> tuple[list[_Case], list[_Case], int
         else:
             new.append((name, text))
     return list(old.items()), new, before, len(kept) + len(new), kept
+
+
+def _repeats(new: list[_Case], others: list[bytes]) -> Iterator[str]:
+    """The new cases with the input, files and expected value of another, or of a new one before them."""
+    # The others may be millions, so they are not decoded.
+    known, added = {text.rsplit(b"\t", 2)[0] for text in others}, set()
+    for name, text in new:
+        essence = meaning(list(_parts(text).values())[:3])
+        if essence in added or text.rsplit(b"\t", 2)[0] in known:
+            yield name
+        added.add(essence)
 
 
 def _given_id(case: _Case) -> str | None:

@@ -8,7 +8,7 @@ from oloproof_compiler.diff.stricter import Direction, harmless, harmless_in_any
 from oloproof_compiler.leakage.diff import diff_leakage
 from oloproof_compiler.metamorphic.diff import diff_transforms
 from oloproof_compiler.project import Compilation
-from oloproof_compiler.release.diff import demanding, diff_policy, rule_summary
+from oloproof_compiler.release.diff import add_rule, demanding, diff_policy
 from oloproof_compiler.runs.case_diff import diff_cases
 from oloproof_compiler.scoring.diff import diff_evaluators
 from oloproof_schema.errors import counted
@@ -24,6 +24,8 @@ _SETTINGS: dict[str, Direction] = {
     **dict.fromkeys(("project", "description", "dataset", "system", "concurrency"), harmless),
     "slices": harmless_in_any_order,
     "system.code_paths": harmless_in_any_order,
+    "system.ignore": stricter.with_fewer,
+    "dataset.duplicates": stricter.at("once"),
 }
 
 
@@ -61,7 +63,7 @@ def new_run(changes: Changes, head: Compilation) -> None:
     plan, config = head.run, changes.in_file(head.name(head.sources.config))
     for rule in plan.decide.policy.rules:
         release = changes.in_file(head.name(head.sources.policy_path), "rules", rule.id)
-        release.add("tightens", None, rule.plain(), f"added: {rule_summary(rule.plain())}")
+        add_rule(release, rule.plain())
     if check := head.run.leakage:
         config.at("leakage").add("tightens", None, check.plain(), "added")
     for name, step in plan.transforms.items():

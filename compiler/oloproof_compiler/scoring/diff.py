@@ -24,6 +24,7 @@ _DIRECTIONS: dict[str, Direction] = {
     **JSON_SCHEMA,
     "criterion": harmless,
     "on_execution_error": stricter.at("fail"),
+    "direction": lambda before, after: "neutral" if (before, after) == (None, "higher") else "weakens",
     "strip": stricter.at(False),
     "tolerance": stricter.when_lower,
 }
@@ -111,7 +112,7 @@ def _diff_evaluator(changes: Changes, base: Compilation, old: _Evaluator, head: 
         old_code, code = code_behind(base.root, was.evaluator.callable), code_behind(head.root, step.evaluator.callable)
         edited = sorted(name for name in {*old_code, *code} if old_code.get(name) != code.get(name))
         if edited and was.evaluator.callable == step.evaluator.callable:
-            summary = f"the code that it runs changed in {named(edited)}, {UNKNOWN}"
+            summary = f"the code that it runs, or data that it reads, changed in {named(edited)}, {UNKNOWN}"
             changes.at("callable").add("weakens", meaning(old_code), meaning(code), summary)
     if step.labels:
         diff_labels(changes, (base.root, was.labels), (head.root, step.labels))

@@ -1,6 +1,7 @@
 """Keeps users' text as text in GitHub's Markdown, and a summary within GitHub's limits."""
 
 import re
+from collections.abc import Iterable
 
 from oloproof_reports.render.plain_text import inert
 
@@ -38,6 +39,14 @@ def code(text: str) -> str:
     if not text.strip() or re.search(r"[|`<]|\{[{%]", text):
         return f"<code>{escape(text)}</code>"
     return f"` {text} `" if text != text.strip() else f"`{text}`"
+
+
+def without(markdown: str, values: Iterable[str]) -> str:
+    """With a mark wherever one of the values stood as a whole word, as text or as code."""
+    spellings = {spelling for value in values for spelling in (inert(value), escape(value))}
+    for spelling in sorted(spellings, key=len, reverse=True):
+        markdown = re.sub(rf"(?<![\w.]){re.escape(spelling)}(?!\.?\w)", "…", markdown)
+    return markdown
 
 
 def within_limit(markdown: str) -> str:

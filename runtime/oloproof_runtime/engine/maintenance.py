@@ -1,7 +1,9 @@
 """Checks, tidies and unites stores."""
 
 import fcntl
+import re
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 from oloproof_files.paths import locked
@@ -11,6 +13,12 @@ from oloproof_schema.canonical import digest_bytes, encode
 from oloproof_schema.errors import Diagnostic, InputError
 from oloproof_schema.record import Owner, Record, Stored, Withheld
 from oloproof_schema.record_types import RECORD_TYPES
+
+# The folder may hold a user's files too. Only these names are ours.
+_OBJECT = r"objects/([0-9a-f]{2})/\1[0-9a-f]{62}"
+_RECORD = r"records/\w+/[0-9a-f]{64}\.json"
+_JOURNAL = r"pending/[0-9a-f]{16}\.journal"
+_TEMPORARY = r"(\.format|objects/[0-9a-f]{2}/\.[0-9a-f]{64}|records/\w+/\.[0-9a-f]{64}\.json)\.[0-9a-f]{12}\.tmp"
 
 
 @dataclass
@@ -26,23 +34,28 @@ def _require(store: Store) -> None:
         raise InputError("there is no store here", "make one with `oloproof run`", store.place(store.path))
 
 
+def _ours(store: Store, glob: str, name: str) -> list[Path]:
+    named = (path for path in store.path.glob(glob) if re.fullmatch(name, path.relative_to(store.path).as_posix()))
+    return sorted(filter(Path.is_file, named))
+
+
 def _records(store: Store, problems: list[Diagnostic]) -> list[Stored[Record]]:
     records: list[Stored[Record]] = []
-    for folder in sorted(path.name for path in store.path.glob("records/[!.]*")):
+    for folder, paths in groupby(_ours(store, "records/*/*", _RECORD), lambda path: path.parent.name):
         if folder not in RECORD_TYPES:
             place = store.place(store.path / "records" / folder)
             problems.append(Diagnostic("these records are of an unknown kind", place, "upgrade Oloproof"))
             continue
-        for record_id in store.record_ids(folder):
+        for path in paths:
             try:
-                records.append(store.load(RECORD_TYPES[folder], record_id))
+                records.append(store.load(RECORD_TYPES[folder], path.stem))
             except InputError as error:
                 problems += error.diagnostics
     return records
 
 
 def _object_files(store: Store) -> list[Path]:
-    return sorted(store.path.glob("objects/*/[!.]*"))
+    return _ours(store, "objects/*/*", _OBJECT)
 
 
 def verify(store: Store) -> Tally:
@@ -86,8 +99,8 @@ def _garbage(store: Store) -> list[Path]:
     resumable = {run.path for run in interrupted_runs(store, Owner()) if run.as_record() in unfinished}
     return [
         *(path for path in _object_files(store) if path.name not in needed),
-        *store.path.rglob(".*.tmp"),
-        *(path for path in store.path.glob("pending/*.journal") if path not in resumable),
+        *(path for glob in (".*", "objects/*/.*", "records/*/.*") for path in _ours(store, glob, _TEMPORARY)),
+        *(path for path in _ours(store, "pending/*", _JOURNAL) if path not in resumable),
     ]
 
 

@@ -11,15 +11,31 @@ from pathlib import Path
 
 from pydantic_core import from_json
 
+from oloproof_files.outputs import is_occupied, not_ours
 from oloproof_files.parquet_rows import open_parquet
 from oloproof_files.paths import write_named
 from oloproof_files.source import DataFile
 from oloproof_files.suite import Suite
 from oloproof_runtime.engine.context import Context, Needs
 from oloproof_schema.canonical import pretty
+from oloproof_schema.errors import InputError
 from oloproof_schema.leakage.plan import CleanSuiteStep, LeakagePlan
 from oloproof_schema.leakage.record import LeakageResult
 from oloproof_schema.runs.suite import DatasetSpec
+
+
+def prepare(step: CleanSuiteStep, context: Context) -> None:
+    """Spares the scan where the file cannot be this suite with lines left out."""
+    path, suite = context.root / step.path, Suite(context.plan_as(LeakagePlan).suite.dataset, context.root).file
+    if is_occupied(path) and suite.unit == "line":
+        with suite.open() as whole, DataFile(path, step.path).open() as earlier:
+            lines = set(whole.read().splitlines())
+            if not all(lines.issuperset(line.splitlines()) for line in earlier):
+                raise _refusal(path)
+
+
+def _refusal(path: Path) -> InputError:
+    return not_ours(Path(os.path.relpath(path)), "copy of this clean suite")
 
 
 def run(step: CleanSuiteStep, context: Context, needs: Needs) -> LeakageResult:
@@ -27,7 +43,11 @@ def run(step: CleanSuiteStep, context: Context, needs: Needs) -> LeakageResult:
     if len(leaks := {*found.check.leaked, *found.check.near}) == found.check.cases:
         return found
     dataset = context.plan_as(LeakagePlan).suite.dataset
-    write_named(path, _suite_without(dataset, context.root, leaks, gzipped=path.suffix.lower() == ".gz"))
+    data = _suite_without(dataset, context.root, leaks, gzipped=path.suffix.lower() == ".gz")
+    # A suite has no room for a mark of ours, so only the very same bytes show that it is not the user's selection.
+    if is_occupied(path) and path.read_bytes() != data:
+        raise _refusal(path)
+    write_named(path, data)
     return replace(found, clean_suite=os.path.relpath(path))
 
 

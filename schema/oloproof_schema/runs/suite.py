@@ -21,7 +21,8 @@ class DatasetSpec(Model):
         default={}, description="How to read CSV columns whose type is not plain from their values."
     )
     duplicates: Literal["once", "independent"] = Field(
-        default="once", description="Whether cases with equal input and expected value count once, or as separate draws."
+        default="once",
+        description="Whether cases with equal input and expected value count once, or as separate draws.",
     )
 
     @property
