@@ -3,9 +3,11 @@
 import gzip
 import io
 import os
+import zlib
 from bisect import bisect_right
 from codecs import BOM_UTF8
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,10 +30,12 @@ def prepare(step: CleanSuiteStep, context: Context) -> None:
     """Spares the scan where the file cannot be this suite with lines left out."""
     path, suite = context.root / step.path, Suite(context.plan_as(LeakagePlan).suite.dataset, context.root).file
     if is_occupied(path) and suite.unit == "line":
-        with suite.open() as whole, DataFile(path, step.path).open() as earlier:
+        with suite.open() as whole:
             lines = set(whole.read().splitlines())
-            if not all(lines.issuperset(line.splitlines()) for line in earlier):
-                raise _refusal(path)
+        with suppress(EOFError, OSError, zlib.error), DataFile(path, step.path).open() as earlier:
+            if all(lines.issuperset(line.splitlines()) for line in earlier):
+                return
+        raise _refusal(path)
 
 
 def _refusal(path: Path) -> InputError:
