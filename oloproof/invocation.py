@@ -122,14 +122,15 @@ class Invocation:
 
     def deliver(self, result: D, summarise: Callable[[D], Summary]) -> int:
         """Prints a verdict in the form that was asked for, and gives its exit code."""
+        public: D = getattr(result, "public", result)
         if self.console.junit:
             from oloproof_reports.render.junit import junit_xml
 
-            write_output(self.console.junit, "JUnit report", junit_xml(summarise(result)))
+            write_output(self.console.junit, "JUnit report", junit_xml(summarise(public)))
         if getattr(self.args, "summary", None):
             from oloproof_reports.render.markdown import summary_markdown
 
-            self.console.text(summary_markdown(summarise(result)))
+            self.console.text(summary_markdown(summarise(public)))
         else:
             self.console.result(result.to_json(), lambda: summary_text(summarise(result), self.console.style))
         return result.exit_code

@@ -91,13 +91,13 @@ class Session:
             return None
         return relative(path, self.root)
 
-    def read_file(self, name: str) -> str | None:
+    def read_file(self, name: str, kind: Literal["file", "named"] = "file") -> str | None:
         """Makes a file or folder an input of the plan, and gives its digest."""
-        if name not in self._inputs:
+        if name not in self._inputs or self._inputs[name].kind == "named":
             try:
                 # Resolved, so that a large file is read once when a plan diff reaches it by two paths.
                 if digest := digest_path(Path(os.path.realpath(self.root / name))):
-                    self.add_input(name, "file", digest)
+                    self.add_input(name, kind, digest)
             except OSError as error:
                 self.problems.append(Diagnostic(f"cannot read the file: {error.strerror}", Place(name)))
         return self._inputs[name].digest if name in self._inputs else None
@@ -105,7 +105,7 @@ class Session:
     def read_spec(self, document: Document, spec: Model) -> None:
         self.add_input(relative(document.path, self.root), "spec", fingerprint("spec", spec.plain()))
 
-    def add_input(self, name: str, kind: Literal["spec", "suite", "file"], digest: str) -> None:
+    def add_input(self, name: str, kind: Literal["spec", "suite", "file", "named"], digest: str) -> None:
         self._inputs[name] = Input(path=name, kind=kind, digest=digest)
 
 

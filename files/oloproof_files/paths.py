@@ -5,28 +5,33 @@ import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 
+from oloproof_files.digest_cache import DigestCache
 from oloproof_schema.canonical import fingerprint
+
+LARGE_FILES = DigestCache("large files")
+_LARGE_BYTES = 10_000_000
 
 
 def relative(path: Path, root: Path) -> str:
     return Path(os.path.relpath(path, root)).as_posix()
 
 
-def digest_file(path: Path) -> str:
+def digest_file(path: Path | str) -> str:
     """A large file, such as a checkpoint, is read once for as long as it stays untouched."""
-    status = path.stat()
-    if status.st_size < 50_000_000:
-        return _digest_file.__wrapped__(path, ())
-    return _digest_file(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    status = os.stat(path)
+    if status.st_size < _LARGE_BYTES:
+        return _read_digest(os.fspath(path))
+    return LARGE_FILES.digest(os.path.realpath(path), status, _read_digest)
 
 
-@lru_cache(maxsize=1024)
-def _digest_file(path: Path, stamp: tuple[int, ...]) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _read_digest(path: str) -> str:
+    digest = hashlib.sha256()
+    with open(path, "rb", buffering=0) as file:
+        while block := file.read(1 << 18):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def files_under(folder: Path) -> list[Path]:

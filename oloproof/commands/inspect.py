@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from typing import Any
 
 from oloproof.invocation import Invocation, add_flags, count
 from oloproof_reports.render.terminal import summary_text
@@ -9,12 +10,13 @@ from oloproof_runtime.release.current import Verdicts
 from oloproof_runtime.runs.stored import find_record
 from oloproof_schema.errors import Exit, InputError, counted, suggest
 from oloproof_schema.runs.record import Result
+from oloproof_schema.table import FIRST_COPY, PUBLIC_ID
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--failures", action="store_true", help="show the cases that failed or are missing")
-    which.add_argument("--case", metavar="ID", help="show one case in full")
+    which.add_argument("--case", metavar="ID", help="show one case in full; row-N is the Nth")
     parser.add_argument("--limit", type=count, default=50, metavar="N", help="failures to show; 0 is all (50)")
     add_flags(parser, "ref", "--config", "--store", "--json")
 
@@ -26,16 +28,30 @@ def main(call: Invocation) -> int:
     run = stored.record
     if args.case is None and not args.failures:
         verdict = Verdicts(store).entry(stored).verdict
-        document = {"run_id": stored.id, **run.plain(), "verdict": verdict.plain()}
+        document: dict[str, Any] = {"run_id": stored.id, **run.plain(), "verdict": verdict.plain()}
+        if not store.is_withheld(run.footprint or run.plan):
+            document["system"]["files"] = run.footprint_in(store).files
         call.console.result(document, lambda: summary_text(run_summary(Result(stored, verdict)), call.console.style))
         return Exit.ALLOWED
     if args.failures:
         rows = wrong_rows(store, run)
     elif args.case in (ids := store.column(run.table, "id")):
         rows = [ids.index(args.case)]
+    elif (position := args.case.removeprefix("row-")).isdecimal() and 0 < int(position) <= len(ids):
+        rows = [int(position) - 1]
     else:
         raise InputError(f"run {stored.id[:12]} has no case `{args.case}`", suggest(args.case, ids[:10_000]))
-    total, cases = len(rows), list(read_rows(store, run.table, rows[: args.limit or None], list(run.table.columns)))
+    total, cases = (
+        len(rows),
+        list(
+            read_rows(
+                store,
+                run.table,
+                rows[: args.limit or None],
+                [c for c in run.table.columns if c not in (PUBLIC_ID, FIRST_COPY)],
+            )
+        ),
+    )
     for case in cases:
         del case["row"]
     blocks = [case_text(case, run.metrics, call.console.style, in_full=not args.failures) for case in cases]

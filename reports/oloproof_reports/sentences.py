@@ -26,6 +26,8 @@ CAUSES = {
     "not_a_score": "the evaluator returned no score",
     "score_out_of_range": "the evaluator's score is not true, false or within its `score_range`",
     "evaluator_error": "the evaluator failed",
+    "evaluator_timeout": "a regular expression took too long on the output",
+    "labels_never_match": "predictions are of another kind than the expected values",
     "not_positive": "the case is outside the positive class",
     "not_measured": "the run did not measure this",
     "unchanged": "the transform changed nothing",
@@ -39,13 +41,17 @@ _NEXT_STEPS = {
     "leakage_not_checked": "Run `oloproof leakage check --training FILE --record`, then `oloproof gate`.",
     "leakage_found": "Remove those cases from the suite, or retrain without them, and check again. If a training "
     "file was replaced by another, list the new one under `leakage:`.",
-    "comparison_required": "Use `oloproof compare`, or add a rule with `min` or `max`.",
+    "comparison_required": "Run `oloproof compare latest BASELINE`, then `oloproof gate`.",
     "no_comparison_rule": "Add a rule of kind `superiority`, `non_inferiority` or `equivalence`.",
     "approximate_method_not_permitted": "Review it yourself, or allow approximate methods in the policy.",
     "slice_support_too_low": "Add cases to the slice.",
     "too_few_clusters": "Add cases from more groups.",
     "too_few_seeds": "Train more seeds.",
-    "transform_declared": "Remove the rule, or put INSUFFICIENT_EVIDENCE under `warn_on`.",
+    "transform_declared": "Remove the rule, or give it `severity: warn`.",
+    "duplicate_cases": "Add cases that differ. If equal cases are separate draws, set `duplicates: independent` "
+    "under `dataset`.",
+    "labels_never_match": "Have the system return what the suite expects, or convert the expected values.",
+    "judge_error_could_change_outcome": "More labels like these would not settle it: improve the judge or the system.",
     "transform_not_checked": "Label some pairs with `oloproof labels export` and `oloproof labels import`.",
     "transform_changes_meaning": "Use a milder transform.",
     "constant_output": "Add cases that call for another answer, or give every case that answer as `expected`.",
@@ -99,19 +105,13 @@ def interval(measurement: Measurement, metric: Metric, difference: bool = False)
     return f"{lower.removesuffix(' points')} to {upper}"
 
 
-def is_comparison(decision: Decision) -> bool:
-    return decision.kind not in ("interval", "observed_count")
-
-
 def requirement(decision: Decision, metric: Metric) -> str:
     """As in "at least 80%"."""
     if decision.max_failures is not None:
         return f"at most {counted(decision.max_failures, 'failure')}" if decision.max_failures else "no failures"
     words = ("more than", "less than") if decision.kind == "superiority" else ("at least", "at most")
     ends = zip(words, (decision.min, decision.max), strict=True)
-    return " and ".join(
-        f"{word} {threshold(end, metric, is_comparison(decision))}" for word, end in ends if end is not None
-    )
+    return " and ".join(f"{word} {threshold(end, metric, decision.compares)}" for word, end in ends if end is not None)
 
 
 def subject(measurement: Measurement) -> str:
@@ -123,11 +123,13 @@ def finding(decision: Decision, metric: Metric, confidence: float) -> str:
     if decision.max_failures is not None:
         return f"{subject(decision)} has {counted(decision.failures or 0, 'failure')}; {needs}"
     if decision.estimate is None:
-        return f"{subject(decision)} was not observed; {needs}"
-    difference = is_comparison(decision)
+        lacking = "compared" if decision.compares and not decision.cases.missing else "observed"
+        return f"{subject(decision)} was not {lacking}; {needs}"
+    against = f" against run {decision.opponent[:12]}" if decision.opponent else ""
+    difference = decision.compares
     return (
         f"{subject(decision)} {'changed by' if difference else 'is'} {number(decision.estimate, metric, difference)} "
-        f"({confidence * 100:g}% interval {interval(decision, metric, difference)}); {needs}"
+        f"({confidence * 100:g}% interval {interval(decision, metric, difference)}){against}; {needs}"
     )
 
 
@@ -138,7 +140,7 @@ def case_counts(cases: CaseCounts) -> str:
 def tally(measurement: Measurement, metric: Metric) -> str:
     if measurement.failures is None:
         return case_counts(measurement.cases)
-    good, bad = ("held", "flipped") if metric.lower_is_better else ("passed", "failed")
+    good, bad = ("held", "flipped") if metric.lower_is_better and metric.copies else ("passed", "failed")
     passes = measurement.cases.observed - measurement.failures
     return f"{case_counts(measurement.cases)}; {passes:,} {good}, {measurement.failures:,} {bad}"
 
@@ -150,7 +152,9 @@ def score(value: Score, metric: Metric) -> str:
         return f"{state}: {cause(code)}"
     if not metric.passes_or_fails:
         return number(value, metric)
-    return (("held", "flipped") if metric.lower_is_better else ("failed", "passed"))[int(value)]
+    return (("held", "flipped") if metric.lower_is_better and metric.copies else ("passed", "failed"))[
+        metric.failed(value)
+    ]
 
 
 def training_failures(seeds: int, bound: float) -> str:
@@ -187,6 +191,8 @@ def what_would_settle(decision: Decision) -> str | None:
         if decision.method == "seeds":
             return f"{start} seeds or cases to settle it."
         return "The estimate is so near the threshold that more cases are unlikely to settle it."
+    if decision.reasons == ["judge_error_could_change_outcome"] and decision.more_labels:
+        return f"Add about {counted(_two_figures(decision.more_labels), 'more label')} like these to settle it."
     return next_steps(decision.reasons)
 
 

@@ -1,7 +1,7 @@
 """This module looks into JSON values: by dotted paths such as `choices.0.label`, by slice and by depth."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import chain
 from typing import Any, Final
 
@@ -73,6 +73,7 @@ def parse_json_text(text: str) -> Any:
 
 SLICEABLE = ("metadata", "input", "expected")
 """The slice `metadata.region` names a field of every case, and the scope `metadata.region=north` some cases."""
+NO_VALUE = "(no value)"
 
 
 def split_slice(path: str) -> tuple[str, str | None]:
@@ -87,11 +88,24 @@ def split_scope(scope: str) -> tuple[str, str]:
 
 
 def slice_values(column: list[Any], path: str | None) -> list[str | None]:
-    """Each case's slice as a scope spells it, or None."""
+    """Each case's slice as a scope spells it, or None. 1 is 1.0, and space around a text does not count."""
     values = pluck_all(column, path)
-    if set(map(type, values)) == {str}:
+    if set(map(type, values)) == {str} and all(value and value == value.strip() for value in set(values)):
         return values
-    return [None if value is ABSENT or value is None else as_text(value) for value in values]
+    return list(map(slice_value, values))
+
+
+def slice_value(value: Any) -> str | None:
+    if value is ABSENT or value is None:
+        return None
+    return as_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip() or None
+
+
+def slice_meant(written: str, slices: Container[str | None]) -> str | None:
+    """The slice that a scope names, which may spell a number in its own way."""
+    if written == NO_VALUE:
+        return None
+    return written if written in slices or not is_number(number := parse_json_text(written)) else slice_value(number)
 
 
 def levels(value: Any) -> Iterator[list[Any]]:

@@ -32,11 +32,12 @@ class Input(Model):
     """Something that the plan reads.
 
     A `file` or folder is digested by its bytes, and the runtime checks it. A `spec` or `suite` is digested by
-    its meaning, so comments and line endings do not count.
+    its meaning, so comments and line endings do not count. A `named` file is one that `system.config` names: only
+    a run can tell whether the system reads it or writes it.
     """
 
     path: str
-    kind: Literal["spec", "suite", "file"]
+    kind: Literal["spec", "suite", "file", "named"]
     digest: Digest
 
 

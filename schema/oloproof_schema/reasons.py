@@ -26,7 +26,7 @@ _BY_EXIT = {
         "drifted": "The answers moved, and fell under the similarity floor.",
     },
     Exit.UNFINISHED: {
-        "run_not_finished": "A later run was interrupted.",
+        "run_not_finished": "A later run was interrupted, or could not start.",
         "unreachable": "Errors left a probe unanswered. This is not drift.",
     },
     Exit.MANUAL_REVIEW: {
@@ -42,9 +42,12 @@ _BY_EXIT = {
         "slice_support_too_low": "The slice has fewer cases than `min_slice_support`.",
         "too_few_clusters": "The suite has fewer groups than `min_clusters`.",
         "stale_evidence": "The suite, the system or the evaluators changed after the run.",
+        "duplicate_cases": "It would not pass if cases with the same input and expected value counted once.",
+        "judge_error_could_change_outcome": "It would not pass if the judge errs as often as the labels allow.",
+        "labels_never_match": "Predictions and expected values are of different kinds, so none could be equal.",
         "no_run": "The store holds no finished run or recipe.",
         "what_if_only": "The run was decided only under a --set of the policy.",
-        "comparison_required": "Every rule in the policy compares two runs, so a single run decides nothing.",
+        "comparison_required": "No comparison of this run has decided a rule that compares two runs.",
         "no_comparison_rule": "No rule in the policy compares two runs, so the differences decide nothing.",
         "leakage_not_checked": "No current leakage check of this suite is recorded.",
         "leakage_found": "Some cases also appear in the training data, which voids the evidence.",
@@ -62,7 +65,7 @@ _BY_EXIT = {
 REASONS = {reason: sentence for sentences in _BY_EXIT.values() for reason, sentence in sentences.items()}
 
 VOIDING = (
-    *("stale_evidence", "run_not_finished", "what_if_only", "comparison_required", "no_comparison_rule"),
+    *("stale_evidence", "run_not_finished", "what_if_only", "no_comparison_rule"),
     *("leakage_found", "leakage_not_checked"),
 )
 """These withdraw every decision of a verdict, and no policy lets them through."""

@@ -5,6 +5,11 @@ from oloproof_schema.base import Digest, Model
 MISSING = "missing:"
 EXCLUDED = "excluded:"
 
+PUBLIC_ID = "public_id"
+"""The column that stands for `id` in public, in a table with an id that is no plain code."""
+FIRST_COPY = "first_copy"
+"""The row of the first case with the same input and expected value, in a table that has such cases."""
+
 Score = int | float | str
 
 
@@ -24,10 +29,11 @@ class Table(Model):
 
     def public_objects(self) -> list[str]:
         """Those that hold ids and scores, and none of the cases' content."""
+        public = (PUBLIC_ID if PUBLIC_ID in self.columns else "id", FIRST_COPY)
         return [
             digest
             for name, chunks in self.columns.items()
-            if name == "id" or name.startswith("score:")
+            if name in public or name.startswith("score:")
             for digest in chunks
         ]
 

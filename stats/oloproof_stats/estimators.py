@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import Counter
-from math import ceil, fsum
+from math import ceil, fsum, inf
 from typing import Literal
 
 from oloproof_schema.release.verdict import CaseCounts, Interval, Measurement
@@ -57,7 +57,7 @@ class BoundedMean(Estimator):
     """For independent cases: of one run, and of a difference."""
 
     def measure(self, sample: Sample, scope: str | None = None) -> Measurement:
-        counts, low, high = count_cases(sample.scores), self.metric.low, self.metric.high
+        counts, (low, high) = count_cases(sample.scores), self._scale(sample)
         kept = sample.without_excluded() if counts[0].excluded else sample
         lower, upper = self._unit_lower(kept, low, high), 1 - self._unit_lower(kept, high, low)
         return self._measured(counts, low + (high - low) * lower, low + (high - low) * upper, kept, scope, paired=False)
@@ -91,6 +91,11 @@ class BoundedMean(Estimator):
             missing_causes=dict(sum((Counter(seed.missing_causes) for seed in seeds), Counter[str]())),
         )
 
+    def _scale(self, *samples: Sample) -> tuple[float, float]:
+        """An error can pass the width of its target's range. Unseen ones may then be larger than any seen."""
+        largest = max((s for sample in samples for s in set(sample.scores) if not isinstance(s, str)), default=-inf)
+        return self.metric.low, self.metric.high if largest <= self.metric.high else 1.5 * largest
+
     def _measured(
         self, counts: Counts, lower: float, upper: float, kept: Sample, scope: str | None, paired: bool
     ) -> Measurement:
@@ -113,7 +118,7 @@ class BoundedMean(Estimator):
         return betting_lower(values, self.confidence) if values else 0.0
 
     def _least_gain(self, first: Sample, second: Sample) -> float:
-        low, high = self.metric.low, self.metric.high
+        low, high = self._scale(first, second)
         gains = [
             ((low if isinstance(a, str) else a) - (high if isinstance(b, str) else b)) / (high - low)
             for a, b in zip(first.scores, second.scores, strict=True)

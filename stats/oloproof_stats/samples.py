@@ -14,9 +14,17 @@ from oloproof_schema.table import MISSING, Score, is_excluded
 class Sample:
     scores: list[Score]
     groups: list[Hashable] | None = None
+    copies: list[Hashable] | None = None
+    """Equal for cases that are copies of each other. None when each counts as a draw of its own."""
 
     def rows(self, rows: Sequence[int]) -> "Sample":
-        return Sample([self.scores[row] for row in rows], self.groups and [self.groups[row] for row in rows])
+        groups, copies = (marks and [marks[row] for row in rows] for marks in (self.groups, self.copies))
+        return Sample([self.scores[row] for row in rows], groups, copies)
+
+    def first_copies(self) -> list[int] | None:
+        """The rows that are left when copies count once, if that is not all of them."""
+        first = {mark: row for row, mark in reversed(list(enumerate(self.copies or ())))}
+        return sorted(first.values()) if 0 < len(first) < len(self.scores) else None
 
     def observed(self) -> "Sample":
         return self.rows([row for row, score in enumerate(self.scores) if not isinstance(score, str)])
@@ -38,6 +46,9 @@ class Pairs:
 
     def rows(self, rows: Sequence[int]) -> "Pairs":
         return Pairs(self.candidate.rows(rows), self.baseline.rows(rows))
+
+    def first_copies(self) -> list[int] | None:
+        return self.candidate.first_copies()
 
     def observed(self) -> "Pairs":
         """Without the missing pairs."""

@@ -32,3 +32,20 @@ def test_what_drift_prints_is_known_as_ours(hosted):
     commands = ["baseline", "check", "check --summary markdown", "baseline --json", "check --json", "history --json"]
     printed = (hosted.project.write("out", hosted.cli("drift", *command.split()).out) for command in commands)
     assert list(map(written_by_us, printed)) == [*["terminal output"] * 2, "Markdown summary", *["JSON output"] * 3]
+
+
+def test_a_constraint_sees_a_key_that_nothing_keeps(hosted):
+    key = "sk-live-0123456789abcdef"
+    hosted.watch({"id": "a", "banned": ["sk-live"]}).record()
+    hosted.answers["a"] = f"The key is {key}."
+    check = hosted.check(LLM_API_KEY=key)
+    assert check["outcome"] == "broken" and key not in str(check)
+    assert key.encode() not in hosted.project.contents()
+
+
+def test_a_probes_regex_cannot_hang_a_check(hosted, monkeypatch):
+    monkeypatch.setattr("oloproof_runtime.scoring.time_limit._LIMIT_S", 0.05)
+    hosted.answers["a"] = "aaa"
+    hosted.watch({"id": "a", "regex": "^(a+)+$"}).record()
+    hosted.answers["a"] = "a" * 60 + "!"
+    assert hosted.check()["outcome"] == "broken"

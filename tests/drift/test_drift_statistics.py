@@ -129,7 +129,7 @@ JSON_WITH_A = {"must_be_json": True, "required_keys": ["a"]}
     ],
 )
 def test_constraints(constraints, answer, broken):
-    assert list(violations(Probe.model_validate({"id": "p", "prompt": "p", **constraints}), [answer])) == broken
+    assert list(violations(Probe.model_validate({"id": "p", "prompt": "p", **constraints}), {answer: answer})) == broken
 
 
 def sides(parts):

@@ -145,3 +145,21 @@ def test_a_python_evaluator_is_validated_by_scores_until_its_code_changes(projec
     assert project.setup(SUITE, APP.replace("reply", "answer"), **options).cli("run").code == 0
     project.write("grader.py", "def grade(output):\n    return 5\n")
     assert project.cli("run").code == 3
+
+
+def test_a_judge_that_passes_everything_passes_no_rule_that_labels_contradict(project, judge):
+    judge.verdict = lambda output: "pass"
+    suite = [{"id": n, "input": {"n": n}} for n in range(200)]
+    judged(project, APP.replace("% 10", "% 8"), suite).cli("run")
+    label(project, truth, "--count", 200)
+    gate = project.cli("gate", "--json", "--set", "rules.0.min=0.95")
+    assert (gate.code, gate.json["reasons"]) == (3, ["judge_error_could_change_outcome"])
+
+
+def test_a_doubt_about_a_judge_says_how_many_labels_would_settle_it(project, judge):
+    judged(project, suite=[{"id": n, "input": {"n": n}} for n in range(300)]).cli("run")
+    label(project, truth, "--count", 30)
+    gate = project.cli("gate", "--json", "--set", "rules.0.min=0.8")
+    assert gate.json["reasons"] == ["judge_error_could_change_outcome"]
+    label(project, truth, "--count", round(1.2 * gate.decision["more_labels"]))
+    assert project.cli("gate", "--set", "rules.0.min=0.8").code == 0

@@ -95,13 +95,13 @@ def test_an_unreadable_image_is_named_and_nothing_is_recorded(check, project, ph
 
 def test_a_clean_record_lapses_when_a_training_image_is_replaced(project, photo):
     suite = [{"id": n, "input": {"image": "a.png", "say": "a"}, "expected": {"label": "a"}} for n in range(30)]
-    project.setup(suite, policy={"leakage": "required"})
+    project.setup(suite, policy={"leakage": "required"}, dataset={"path": "suite.jsonl", "duplicates": "independent"})
     photo.save(project.root / "a.png")
     photo.rotate(180).save(project.root / "b.png")
     project.write("t.csv", "image,say\nb.png,a\n")
     project.cli("leakage", "check", "--training", "t.csv", "--record")
     assert project.cli("run").code == 0
     photo.save(project.root / "b.png")
-    assert project.cli("gate", "--json").json["reasons"] == ["leakage_not_checked"]
+    assert project.cli("gate", "--json", "--set", "system.ignore=[b.png]").json["reasons"] == ["leakage_not_checked"]
     (project.root / "b.png").unlink()
     assert project.cli("gate").code == 0

@@ -16,7 +16,8 @@ def predict(case):
 def scores(project, pairs, **relation):
     suite = [{"input": {"text": "hello", "answers": pair}} for pair in pairs]
     relation = {"criterion": "m", "passes_when": "held"} | relation
-    relate(project, suite, POLITE, "text", REPLAY, relation=relation, rules=[{"id": "r", "metric": "m", "min": 0.1}])
+    rule = {"id": "r", "metric": "m"} | ({"min": 0.1} if relation["passes_when"] == "held" else {"max": 0.9})
+    relate(project, suite, POLITE, "text", REPLAY, relation=relation, rules=[rule])
     assert project.cli("run").code == 3
     return list(column(project, "score:m").values())
 

@@ -99,14 +99,14 @@ def test_junit_is_red_for_stale_evidence_and_for_a_policy_with_nothing_to_decide
     project.write("suite.jsonl", cases(49))
     assert junit(project, "gate") == (3, {"accurate": "failure", "release gate": "failure"})
     project.setup(rules=[{"id": "better", "metric": "correct", "kind": "superiority"}])
-    assert junit(project, "run") == (3, {"release gate": "failure"})
+    assert junit(project, "run") == (3, {"better": "failure", "release gate": "failure"})
     assert junit(project, "compare", "latest", "latest~1")[1] == {"better": "failure", "release gate": "failure"}
 
 
 def test_junit_of_a_recipe(project):
     checkpoints = {f"s{number}": {"config": {"seed": number}} for number in range(3)}
     rule = {"id": "recipe", "criterion": "correct", "min": 0.8}
-    project.setup(app=ECHO.replace("(case)", "(case, config)"))
+    project.setup(app=ECHO.replace("(case)", "(case, config)").replace("}", ", 'seed': config['seed']}"))
     project.write("seeds.yaml", {"seeds": {"recipe": "r", "checkpoints": checkpoints, "rule": rule}})
     assert junit(project, "seeds") == (4, {"recipe": "failure", "release gate": "failure"})
 

@@ -54,7 +54,12 @@ def scores(project, evaluator, pairs):
         ({"type": "json_schema", "schema": {"enum": ["yes"]}}, [("yes", 0, 1), ("no", 0, 0)]),
         (
             {"type": "predictive_absolute_error", "field": None, "target_range": [0, 10]},
-            [(3, 5, 2), (10**400, 5, 10), ("3", 5, "missing:not_a_number"), (3, 11, "missing:expected_out_of_range")],
+            [
+                (3, 5, 2),
+                (10**400, 5, 1e150),
+                ("3", 5, "missing:not_a_number"),
+                (3, 11, "missing:expected_out_of_range"),
+            ],
         ),
     ],
 )

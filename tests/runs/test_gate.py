@@ -49,7 +49,7 @@ def test_an_undecided_rule_says_what_would_settle_it(project):
         ({"warn_on": ["INSUFFICIENT_EVIDENCE"]}, [0.9], 0, "WARN"),
         ({"warn_on": ["FAIL"]}, [0.99, 0.9], 3, "BLOCK"),
         ({"block_on": ["FAIL"]}, [0.9], 0, "WARN"),
-        ({"block_on": [], "leakage": "required"}, [0.99], 3, "BLOCK"),
+        ({"block_on": [], "warn_on": ["FAIL"], "leakage": "required"}, [0.99], 3, "BLOCK"),
         ({"confidence_level": 0.5}, [0.85], 0, "ALLOW"),
     ],
 )
@@ -60,7 +60,12 @@ def test_the_policy_weighs_the_states(project, policy, minimums, code, action):
 
 
 def test_no_policy_allows_a_run_that_observed_nothing(project):
-    assert project.setup(cases(5), RAISING, rules=rule(**count(9)), policy={"block_on": []}).cli("run").code == 3
+    assert (
+        project.setup(cases(5), RAISING, rules=rule(**count(9)), policy={"block_on": [], "warn_on": ["FAIL"]})
+        .cli("run")
+        .code
+        == 3
+    )
 
 
 def test_slices_and_scopes(project):

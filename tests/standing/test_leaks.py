@@ -70,7 +70,7 @@ def test_mended_training_data_does_not_clear_an_earlier_run(project):
 
 
 def test_a_recipes_page_shows_a_later_leak(project, standing):
-    app = "def predict(case, config):\n    return {'label': 'a'}\n"
+    app = "def predict(case, config):\n    return {'label': 'a', 'seed': config['seed']}\n"
     project.setup(cases(100), app, policy={"allow_approximate_methods": True})
     checkpoints = {f"s{seed}": {"config": {"seed": seed}} for seed in range(3)}
     rule = {"id": "recipe", "criterion": "correct", "min": 0.8}

@@ -112,7 +112,9 @@ def test_a_store_of_the_first_release_has_a_standing(project, standing):
     assert standing("--store", "store") == standing("--store", "public-store")
     (found,) = project.cli("status", "--store", "store", "--json").json["projects"]
     assert {finding["check"] for finding in found["findings"]} == {"gate", "comparison", "recipe", "drift"}
-    assert project.cli("run", "--store", "store").code == 0
+    assert project.cli("run", "--store", "store", "--json").json["reasons"] == ["comparison_required"]
+    assert project.cli("compare", "latest", "latest~1", "--store", "store").code == 0
+    assert project.cli("gate", "--store", "store").code == 0
     (found,) = project.cli("status", "--store", "store", "--json").json["projects"]
     assert [run["spec"] for run in found["runs"]] == ["oloproof.yaml"] * 3
 

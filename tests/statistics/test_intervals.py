@@ -9,10 +9,12 @@ from scipy import integrate, optimize, stats
 from oloproof_compiler.release.steps import outlook_of
 from oloproof_runtime.release.rules import decide_rule
 from oloproof_schema.release.spec import CountRule, IntervalRule, PolicySpec
+from oloproof_schema.release.verdict import Overturns
 from oloproof_schema.scoring.plan import Metric
 from oloproof_stats.binomial import beta_quantile, lower_bound, t_quantile, upper_bound
 from oloproof_stats.bounds import betting_lower, design_effect_lower, melded_lower, seeds_lower
 from oloproof_stats.estimators import estimator_for
+from oloproof_stats.judge_error import JudgeError
 from oloproof_stats.samples import Sample
 
 RATE = Metric(name="m", evaluator="exact_match")
@@ -60,7 +62,7 @@ def test_the_plans_outlook_is_what_the_gate_decides(terms, lower_is_better):
     spans = {"PASS": outlook.passes, "INSUFFICIENT_EVIDENCE": outlook.undecided, "FAIL": outlook.fails}
     promised = sorted((n, state) for state, span in spans.items() if span for n in range(span[0], span[1] + 1))
     decided = [
-        (n, decide_rule(rule, metric, Sample([1] * n + [0] * (40 - n)), PolicySpec(rules=[rule]), 30).state)
+        (n, decide_rule(rule, metric, Sample([1] * n + [0] * (40 - n)), PolicySpec(rules=[rule]), 30, []).state)
         for n in range(41)
     ]
     assert promised == decided
@@ -70,7 +72,7 @@ def test_the_promised_number_of_further_cases_settles_a_rule():
     rule = IntervalRule(id="r", metric="m", min=0.85)
 
     def decide(tens):
-        return decide_rule(rule, RATE, Sample([1] * 9 * tens + [0] * tens), PolicySpec(rules=[rule]), 30)
+        return decide_rule(rule, RATE, Sample([1] * 9 * tens + [0] * tens), PolicySpec(rules=[rule]), 30, [])
 
     tens = 5 + -(-decide(5).more_cases // 10)
     assert (decide(tens - 1).state, decide(tens).state) == ("INSUFFICIENT_EVIDENCE", "PASS")
@@ -131,3 +133,23 @@ def test_melded_bound_covers_by_enumeration():
             if bound > win - loss + 1e-9
         )
         assert missed <= 0.025
+
+
+@pytest.mark.parametrize(("missed", "wronged"), [(0.0, 0.0), (0.3, 0.02), (0.9, 0.0), (0.5, 0.2)])
+def test_a_judged_interval_covers_the_labels_rate(missed, wronged):
+    draws, rate, covered = np.random.default_rng(0), 0.85, 0
+    for _ in range(200):
+        truth = draws.random(200) < rate
+        judged = np.where(truth, draws.random(200) >= wronged, draws.random(200) < missed)
+        passes, fails = truth[:60][judged[:60]], truth[:60][~judged[:60]]
+        seen = Overturns(
+            passes=len(passes),
+            passes_overturned=float((~passes).sum()),
+            fails=len(fails),
+            fails_overturned=float(fails.sum()),
+            passes_in_run=0,
+        )
+        interval = estimator_for(RATE, 0.95).measure(Sample(judged.astype(int).tolist())).interval
+        widened = JudgeError(seen, RATE, 0.95).around(interval)
+        covered += widened.lower <= rate <= widened.upper
+    assert covered >= 190

@@ -97,14 +97,15 @@ def test_merge_unites_and_mends(project, tmp_path):
     assert project.cli("store", "merge", other.root, "--json").json["records"] == 0
 
 
-def test_a_copy_without_content_verifies_gates_and_holds_no_case(project):
+def test_a_copy_without_content_verifies_has_a_standing_and_holds_no_case(project):
     project.setup([case | {"input": {"say": "a", "private": "canary"}} for case in cases(50)]).cli("run")
     project.cli("store", "merge", ".oloproof", "--store", "public", "--without-content")
     project.cli("store", "merge", "public", "--store", "again")
     for store in ("public", "again"):
         files = [zstandard.decompress(d) if "objects" in n else d for n, d in project.snapshot(store).items()]
         assert not any(b"canary" in data for data in files)
-        assert [project.cli(*command, "--store", store).code for command in (["store", "verify"], ["gate"])] == [0, 0]
+        assert [project.cli(*command, "--store", store).code for command in (["store", "verify"], ["status"])] == [0, 0]
+        assert "no case content" in project.cli("gate", "--store", store).err
         assert "no case content" in project.cli("inspect", "--case", "c0", "--store", store).err
 
 

@@ -11,6 +11,8 @@ from pathlib import Path
 from textwrap import dedent
 from unittest import mock
 
+import zstandard
+
 from oloproof.cli import run_cli
 
 ECHO = "def predict(case):\n    return {'label': case['say']}\n"
@@ -101,3 +103,8 @@ class Project:
         """Every file's bytes, by name."""
         files = (path for path in (self.root / folder).rglob("*") if path.is_file())
         return {str(path.relative_to(self.root)): path.read_bytes() for path in files}
+
+    def contents(self, folder="."):
+        """Every file's name and bytes, with the store's objects unpacked."""
+        files = self.snapshot(folder).items()
+        return b"".join(n.encode() + (zstandard.decompress(d) if "/objects/" in n else d) for n, d in files)

@@ -70,8 +70,9 @@ def _diff_invalid(changes: Changes, kind: Kind, base: Compilation, head: Compila
 def _diff_files(changes: Changes, base: Compilation, head: Compilation, is_touched: Callable[[str], bool]) -> None:
     """The files that both sides read by their bytes. One that comes or goes shows as a change to its spec."""
     of_systems = {name for plan in _run_plans(head) for name in plan.steps_of(CallStep)[0].files}
+    of_systems |= {item.path for plan in _run_plans(head) for item in plan.inputs if item.kind == "named"}
     elsewhere = _compared_elsewhere(head) - of_systems
-    for name in sorted({i.path for plan in head.plans.values() for i in plan.inputs if i.kind == "file"}):
+    for name in sorted({i.path for plan in head.plans.values() for i in plan.inputs if i.kind in ("file", "named")}):
         before, after = base.digests.get(name), head.digests[name]
         if before in (None, after) or name in elsewhere or ((head.root / name).is_dir() and not is_touched(name)):
             continue

@@ -71,6 +71,7 @@ class Transforms:
                 evaluator=relation.type,
                 description=relation.description or step.description,
                 lower_is_better=relation.passes_when == "flipped",
+                counts_failed_calls=relation.on_execution_error == "fail",
                 copies=step.copies,
                 curve=relation.criterion if transform.spec.sizes else None,
             )

@@ -1,11 +1,12 @@
 """Cross-checks a policy against the project. It reads raw values, so one mistake in a rule hides no other."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from oloproof_compiler.document import DataPath, Document
 from oloproof_compiler.survey import Survey
 from oloproof_schema.errors import closest, listed, suggest
-from oloproof_schema.fields import SLICEABLE, is_number, split_scope, split_slice
+from oloproof_schema.fields import SLICEABLE, is_number, slice_meant, split_scope, split_slice
 from oloproof_schema.scoring.plan import Metric
 
 
@@ -32,10 +33,13 @@ def check_slice(document: Document, at: DataPath, path: str, survey: Survey) -> 
 def check_policy(document: Document, metrics: Mapping[str, Metric | None] | None, survey: Survey) -> None:
     """`metrics` is None when the project is unreadable, and holds None for an invalid evaluator."""
     check_unique(document, ("rules",), "id")
-    blocking = document.get("block_on")
-    for index in document.indices("warn_on"):
+    blocking, warned = document.get("block_on"), document.indices("warn_on")
+    for index in warned:
         if isinstance(blocking, list) and (state := document.get("warn_on", index)) in blocking:
             document.report(("warn_on", index), f"`{state}` is in both `block_on` and `warn_on`", "keep it in one")
+    if isinstance(blocking, list) and "FAIL" not in [*blocking, *(document.get("warn_on", n) for n in warned)]:
+        hint = "add FAIL here; to let failures through, name it in `warn_on`"
+        document.report(("block_on",), "this would let a FAIL through", hint, key=True)
     for index in document.indices("rules"):
         at = ("rules", index)
         if metrics is not None:
@@ -52,8 +56,8 @@ def check_scopes(document: Document, survey: Survey) -> None:
     for index in document.indices("rules"):
         if isinstance(scope := document.get("rules", index, "scope"), str):
             path, value = split_scope(scope)
-            values = sorted(filter(None, survey.slice_sizes.get(path, ())))
-            if values and value not in values:
+            values = sorted(filter(None, sizes := survey.slice_sizes.get(path, Counter[str | None]())))
+            if values and slice_meant(value, sizes) not in sizes:
                 document.report(("rules", index, "scope"), f"no case has `{path}={value}`", suggest(value, values))
 
 
@@ -69,9 +73,24 @@ def _check_metric(document: Document, at: DataPath, metrics: Mapping[str, Metric
         return
     if document.get(*at, "kind") == "observed_count" and not metric.passes_or_fails:
         document.report((*at, "kind"), f"`{metric.name}` is a mean, so it has no failures", "use `min` or `max`")
+    if metric.name == name:
+        _check_direction(document, at, metric)
     for key in ("min", "max", "margin"):
         if is_number(value := document.get(*at, key)):
             _check_threshold(document, (*at, key), value, metric)
+
+
+def _check_direction(document: Document, at: DataPath, metric: Metric) -> None:
+    declare = "set `direction: higher` or `direction: lower` on its evaluator"
+    if document.get(*at, "kind") in ("superiority", "non_inferiority") and not metric.has_direction:
+        document.report((*at, "kind"), f"nothing says which way `{metric.name}` is better", declare)
+    key = "min" if metric.lower_is_better else "max"
+    if metric.counts_failed_calls and document.get(*at, key) is not None:
+        message = f"a failed call scores {metric.worst:g} on `{metric.name}`, which would help this rule to pass"
+        drop = "remove `on_execution_error: fail`"
+        document.report(
+            (*at, key), message, f"{declare}, or {drop}" if metric.evaluator == "python" else drop, key=True
+        )
 
 
 def _check_threshold(document: Document, at: DataPath, value: float, metric: Metric) -> None:

@@ -11,7 +11,7 @@ from oloproof_compiler.survey import Survey
 from oloproof_compiler.yaml_nodes import Node
 from oloproof_files.paths import relative
 from oloproof_schema.errors import counted
-from oloproof_schema.fields import split_scope
+from oloproof_schema.fields import slice_meant, split_scope
 from oloproof_schema.metamorphic.plan import TransformStep
 from oloproof_schema.release.decide import DecideStep, Outlook
 from oloproof_schema.release.spec import CountRule, IntervalRule, PolicySpec
@@ -53,7 +53,7 @@ def decide_step(
     return DecideStep(
         id="decide",
         needs=needs,
-        summary=f"decide {counted(len(policy.gate_rules), 'rule')} at {policy.confidence_level * 100:g}% confidence",
+        summary=f"decide {counted(len(policy.rules), 'rule')} at {policy.confidence_level * 100:g}% confidence",
         policy=policy,
         slices=project.slices,
         min_slice_support=project.min_slice_support,
@@ -80,7 +80,8 @@ def _cases_in(rule: IntervalRule | CountRule, score: ScoreStep, suite: SuiteStep
             return None
         path, value = class_slice(score.evaluator)
     elif rule.scope:
-        path, value = split_scope(rule.scope)
+        path, written = split_scope(rule.scope)
+        value = slice_meant(written, survey.slice_sizes[path])
     else:
         return suite.cases
     return survey.slice_sizes[path][value]

@@ -79,7 +79,7 @@ def compile_run(session: Session, config: Document | None, release: Document | N
 
     calls = _call_steps(system, project.concurrency.system, copies)
     scores = with_illustrations(scores, copies)
-    needs = [step.id for step in (*leakage, *calls, *scores) if not isinstance(step, TransformStep)]
+    needs = [step.id for step in (*leakage, suite, *calls, *scores) if not isinstance(step, TransformStep)]
     decide = decide_step(release, policy, project, suite, scores, copies, survey, needs)
     # The leakage check comes first, so that a malformed training row is met before anything is stored.
     steps: list[RunStep] = [*leakage, suite, *calls, *scores, decide]

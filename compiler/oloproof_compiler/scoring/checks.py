@@ -8,7 +8,7 @@ from oloproof_compiler.document import DataPath, Document
 from oloproof_compiler.session import Session
 from oloproof_compiler.survey import Survey
 from oloproof_compiler.systems.user_code import check_callable
-from oloproof_schema.fields import as_text
+from oloproof_schema.fields import slice_value
 from oloproof_schema.scoring import spec as specs
 from oloproof_schema.scoring.plan import Metric
 
@@ -46,20 +46,21 @@ def _check_tolerance(document: Document, at: DataPath, relation: specs.Metamorph
         document.report(at, f"`{relation.relation}` has no tolerance", "use `same_score_within` for numbers", key=True)
 
 
-def class_slice(evaluator: specs.PredictiveClassRate) -> tuple[str, str]:
+def class_slice(evaluator: specs.PredictiveClassRate) -> tuple[str, str | None]:
     """The slice that holds the positive cases."""
-    return ".".join(filter(None, ("expected", evaluator.expected_path))), as_text(evaluator.positive)
+    return ".".join(filter(None, ("expected", evaluator.expected_path))), slice_value(evaluator.positive)
 
 
 def metric_of(evaluator: specs.EvaluatorSpec) -> Metric:
-    metric = Metric(name=evaluator.criterion, evaluator=evaluator.type, description=evaluator.description)
+    scale: dict[str, Any] = {"counts_failed_calls": evaluator.on_execution_error == "fail"}
     if isinstance(evaluator, specs.PredictiveAbsoluteError):
         low, high = evaluator.target_range
-        return metric.model_copy(update={"kind": "mean", "high": high - low, "lower_is_better": True})
-    if isinstance(evaluator, specs.PythonEvaluator) and evaluator.score_range:
-        low, high = evaluator.score_range
-        return metric.model_copy(update={"kind": "mean", "low": low, "high": high})
-    return metric
+        scale |= {"kind": "mean", "high": high - low, "lower_is_better": True}
+    elif isinstance(evaluator, specs.PythonEvaluator):
+        scale |= {"lower_is_better": evaluator.direction == "lower", "direction_declared": bool(evaluator.direction)}
+        if evaluator.score_range:
+            scale |= {"kind": "mean", "low": evaluator.score_range[0], "high": evaluator.score_range[1]}
+    return Metric(name=evaluator.criterion, evaluator=evaluator.type, description=evaluator.description, **scale)
 
 
 def check_range(document: Document, at: DataPath) -> None:

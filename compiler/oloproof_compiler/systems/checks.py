@@ -1,23 +1,17 @@
 """Cross-checks the system, and finds what makes up its identity."""
 
-import os
-import re
 from dataclasses import dataclass
-from typing import Any
 
 from oloproof_compiler.document import Document
 from oloproof_compiler.session import Session
 from oloproof_compiler.survey import Survey
 from oloproof_compiler.systems.network import Network
 from oloproof_compiler.systems.user_code import check_callable
-from oloproof_files.paths import relative
+from oloproof_files.named import paths_named_in
 from oloproof_files.suite import read_recorded
 from oloproof_schema.canonical import fingerprint
 from oloproof_schema.systems.endpoint import PLACEHOLDER
 from oloproof_schema.systems.spec import SystemSpec
-
-_HOLDS_MODEL = re.compile(r"checkpoint|ckpt|model|weights|adapter", re.IGNORECASE)
-_WRITTEN_TO = re.compile(r"(^|_)(cache|logs?|out|output|tmp|temp)($|_)", re.IGNORECASE)
 
 
 @dataclass
@@ -34,7 +28,7 @@ def check_system(
         session.find(document, ("system", "code_paths", index), name) or name
         for index, name in enumerate(system.code_paths)
     ]
-    files = [*code_paths, *_files_named_in(session, system.config)]
+    files = list(code_paths)
     recorded = system.recorded and session.find(document, ("system", "recorded"))
     network.add_settings(document, ("system", "config"), system.config)
     if system.callable:
@@ -50,6 +44,9 @@ def check_system(
         document.report(("system", "batch_size"), "only a `callable` is batched", "remove `batch_size`", key=True)
     system = system.model_copy(update={"code_paths": code_paths, "recorded": recorded})
     digests = {name: session.read_file(name) for name in files}
+    for name in paths_named_in(system.config, session.root):
+        if (session.root / name).is_file():
+            session.read_file(name, "named")
     return CheckedSystem(system, fingerprint("system", [system.essence(), digests]), list(filter(digests.get, digests)))
 
 
@@ -64,21 +61,6 @@ def check_prompt(document: Document, survey: Survey) -> None:
     for name in names:
         if name.partition(".")[0] != "input":
             survey.require_field(document, at, "input", name)
-
-
-def _files_named_in(session: Session, config: Any, key: str = "") -> list[str]:
-    """A checkpoint in `config` counts even when native code opens it, where the worker cannot see."""
-    if isinstance(config, dict):
-        return [name for key, item in config.items() for name in _files_named_in(session, item, key)]
-    if isinstance(config, list):
-        return [name for item in config for name in _files_named_in(session, item, key)]
-    if not isinstance(config, str) or _WRITTEN_TO.search(key):
-        return []
-    path = session.root / config
-    is_model_folder = (
-        _HOLDS_MODEL.search(key) and os.path.isdir(path) and not session.root.is_relative_to(path.resolve())
-    )
-    return [relative(path, session.root)] if is_model_folder or os.path.isfile(path) else []
 
 
 def _check_recorded(session: Session, document: Document, name: str, case_ids: set[str]) -> None:

@@ -9,7 +9,7 @@ from oloproof_reports.labels.trust import trust_blocks
 from oloproof_reports.release.verdict import rule_blocks, rule_tests, verdict_banner
 from oloproof_reports.view import blocks as view
 from oloproof_reports.view.charts import Scale
-from oloproof_reports.view.pieces import clip, code, folded, interval_name, section, short, some_ids
+from oloproof_reports.view.pieces import case_name, code, folded, interval_name, section, short, some_ids
 from oloproof_reports.view.records import path_of, record_table, run_link, stamp_of, verdict_badge
 from oloproof_reports.view.tables import Room, listings, table, with_listings
 from oloproof_schema.canonical import decode
@@ -110,7 +110,8 @@ def _moved_cases(evidence: Evidence, stored: Stored[Comparison], room: Room) -> 
     rows: list[view.Row] = []
     for move, at, metric, ids in groups:
         rows += [
-            view.Row((clip(case), _MOVES[move], code(metric)), f"{move} m{at}") for case in ids[: room.rows - len(rows)]
+            view.Row((case_name(case), _MOVES[move], code(metric)), f"{move} m{at}")
+            for case in ids[: room.rows - len(rows)]
         ]
     if not rows:
         return []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from oloproof_reports import sentences
 from oloproof_reports.leakage.summary import check_banner, training_table, uncompared_notes
 from oloproof_reports.view.blocks import Badge, Column, Facts, Filter, Heading, Inline, Listing, Page, Row, Span, Table
-from oloproof_reports.view.pieces import clip, code, section, short, some_ids
+from oloproof_reports.view.pieces import case_name, clip, code, section, short, some_ids
 from oloproof_reports.view.records import leakage_badge, path_of, record_table
 from oloproof_reports.view.tables import Room, listings, with_listings
 from oloproof_schema.errors import counted
@@ -41,7 +41,7 @@ def _leaked_cases(stored: Stored[LeakageCheck], room: Room) -> list[Listing]:
     ]
     rows: list[Row] = []
     for match, path, ids in groups:
-        rows += [Row((clip(case), _MATCHES[match], code(path)), match) for case in ids[: room.rows - len(rows)]]
+        rows += [Row((case_name(case), _MATCHES[match], code(path)), match) for case in ids[: room.rows - len(rows)]]
     whole = Table("Leaked cases", [Column("Case", "name"), Column("Match", "short"), Column("Training file")], rows)
     filters = [Filter("Match", [(match, badge.word) for match, badge in _MATCHES.items()])]
     return listings(path_of(stored), whole, sum(len(ids) for *_, ids in groups), room, filters) if rows else []

@@ -29,7 +29,7 @@ from oloproof_schema.runs.plan import RunPlan
 from oloproof_schema.runs.record import Run
 from oloproof_schema.scoring.plan import Metric
 from oloproof_schema.standing.result import RunEntry
-from oloproof_schema.table import copy_column, score_column
+from oloproof_schema.table import PUBLIC_ID, copy_column, score_column
 
 _MOST_RELATIONS = 12
 _MOST_IDS = 20
@@ -112,7 +112,7 @@ def _flips(
     rows = list(islice(flipped, most_pairs or _MOST_IDS))
     lead = f"{counted(total, 'pair')} flipped" + (f" at size {_size(metric):g}" if len(sizes) > 1 else "")
     if not most_pairs:
-        ids = [case["id"] for case in read_rows(evidence, run.table, rows, ["id"])]
+        ids = [case["id"] for case in read_rows(evidence, run.table, rows, [PUBLIC_ID])]
         return [Paragraph((f"{lead}: ", some_ids(ids, total), "."))]
     originals = ["input", "output", "error"]
     copies = [copy_column(name, metric.copies.name) for name in (*originals, "image")]

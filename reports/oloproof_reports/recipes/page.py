@@ -19,7 +19,7 @@ from oloproof_schema.errors import counted
 from oloproof_schema.recipes.record import RECIPE_HEADLINES, Recipe, RecipeResult, unstable_rows
 from oloproof_schema.record import Evidence, Stored
 from oloproof_schema.scoring.plan import Metric
-from oloproof_schema.table import Score, score_column
+from oloproof_schema.table import PUBLIC_ID, Score, score_column
 
 _GROUPS = {"differs": "Differs between seeds", "never": "Passes under no seed", "passes": "Never fails"}
 
@@ -158,7 +158,7 @@ def _case_grid(evidence: Evidence, stored: Stored[Recipe], room: Room) -> list[v
 
     rows = {
         case["row"]: view.Row((clip(case["id"]), *marks(tuple([case[name] for name in names]))), groups[case["row"]])
-        for case in read_rows(evidence, recipe.table, groups, ["id", *names])
+        for case in read_rows(evidence, recipe.table, groups, [PUBLIC_ID, *names])
     }
     columns = [
         view.Column("Case", "name"),

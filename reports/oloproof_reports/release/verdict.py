@@ -85,11 +85,14 @@ def rules(decisions: Sequence[Decision], metrics: Sequence[Metric], confidence: 
 
 def _rule(decision: Decision, metric: Metric, confidence: float, explained: bool, advised: bool) -> Rule:
     """`advised` says that the banner already has its next step."""
-    difference = sentences.is_comparison(decision)
+    difference = decision.compares
     result = sentences.number(decision.estimate, metric, difference), sentences.interval(decision, metric, difference)
     if decision.max_failures is not None:
         result = counted(decision.failures or 0, "failure"), ""
-    notes = [sentences.why(decision.reasons), None if advised else sentences.what_would_settle(decision)]
+    notes = [
+        sentences.why(decision.reasons) + " This rule only warns." * (decision.severity == "warn"),
+        None if advised else sentences.what_would_settle(decision),
+    ]
     return Rule(
         name=decision.rule_id,
         badge=state_badge(decision.state),

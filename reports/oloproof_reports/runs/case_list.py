@@ -17,7 +17,7 @@ from oloproof_schema.record import Evidence
 from oloproof_schema.runs.record import Run
 from oloproof_schema.scoring.plan import Metric
 from oloproof_schema.standing.result import RunEntry
-from oloproof_schema.table import Score, is_excluded, note_column, score_column
+from oloproof_schema.table import PUBLIC_ID, Score, is_excluded, note_column, score_column
 
 _BADGES = {
     "failed": view.Badge("bad", "Failed"),
@@ -94,7 +94,7 @@ def case_blocks(
         return _findings(values, run.metrics), " ".join([state, *wrong])
 
     rows = {}
-    for case in read_rows(evidence, run.table, states, ["id", *scores, *extra]):
+    for case in read_rows(evidence, run.table, states, ["id" if shown else PUBLIC_ID, *scores, *extra]):
         state = states[case["row"]]
         findings, tags = result(state, tuple([case[name] for name in scores]))
         cells = _content_cells(case, state, findings) if shown else (clip(case["id"]), _BADGES[state], findings)

@@ -6,10 +6,11 @@ from itertools import accumulate, chain
 from typing import Any
 
 from oloproof_schema.canonical import decode_lines
+from oloproof_schema.privacy import public_id
 from oloproof_schema.record import Evidence
 from oloproof_schema.runs.record import Run
 from oloproof_schema.scoring.plan import Metric
-from oloproof_schema.table import MISSING, Score, Table, score_column
+from oloproof_schema.table import MISSING, PUBLIC_ID, Score, Table, score_column
 
 
 def went_wrong(score: Score, metric: Metric) -> bool:
@@ -29,8 +30,18 @@ def wrong_rows(evidence: Evidence, run: Run) -> list[int]:
 def read_rows(
     evidence: Evidence, table: Table, rows: Iterable[int], columns: Sequence[str]
 ) -> Iterator[dict[str, Any]]:
-    """Some columns of some rows, which count from the table's start, in the table's order. Each has its `row`."""
+    """Some columns of some rows, which count from the table's start, in the table's order. Each has its `row`.
+
+    Asking for PUBLIC_ID gives each an `id` that may be published.
+    """
     wanted = sorted(rows)
+    if PUBLIC_ID in columns:
+        table = table.model_copy(
+            update={"columns": table.columns | {"id": table.columns.get(PUBLIC_ID, table.columns["id"])}}
+        )
+        for case in read_rows(evidence, table, wanted, ["id", *(name for name in columns if name != PUBLIC_ID)]):
+            yield case | {"id": public_id(case["id"], case["row"])}
+        return
     for chunk, (start, size) in enumerate(zip(accumulate(table.sizes, initial=0), table.sizes, strict=False)):
         if here := wanted[bisect_left(wanted, start) : bisect_left(wanted, start + size)]:
             lines = (evidence.read(table.columns[name][chunk]).splitlines() for name in columns)

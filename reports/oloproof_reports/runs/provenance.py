@@ -6,9 +6,11 @@ from oloproof_reports import sentences
 from oloproof_reports.sentences import when
 from oloproof_reports.view import charts
 from oloproof_reports.view.blocks import Block, Column, Facts, Inline, Lines, Link, Paragraph, Span
+from oloproof_reports.view.content import content_note, may_show
 from oloproof_reports.view.pieces import clip, code, muted, prose, section
 from oloproof_reports.view.records import path_of
 from oloproof_reports.view.tables import table
+from oloproof_schema.record import Evidence
 from oloproof_schema.runs.plan import RunPlan
 from oloproof_schema.runs.record import Run
 from oloproof_schema.standing.result import RunEntry
@@ -30,19 +32,21 @@ def run_document(entry: RunEntry) -> dict[str, Any]:
         "plan_digest": run.plan_digest,
         "fingerprints": run.fingerprints.plain(),
         "cases": run.table.cases,
-        **entry.verdict.plain(),
+        "attempts": run.attempts,
+        **entry.verdict.public.plain(),
         "later_leakage": entry.verdict.leakage.plain() if entry.later_leakage else None,
         "scores": {metric.name: run.table.columns[score_column(metric.name)] for metric in run.metrics},
     }
 
 
-def provenance_blocks(entry: RunEntry, plan: RunPlan, linked: bool) -> list[Block]:
+def provenance_blocks(entry: RunEntry, plan: RunPlan, evidence: Evidence, content: bool, linked: bool) -> list[Block]:
     """`linked` says that the run's JSON lies beside the page."""
     run = entry.run
     steps = [(code(step.id), (prose(step.summary), _usage(run, step.id))) for step in plan.steps]
     files: dict[str, tuple[str, str]] = {item.path: (item.kind, item.digest) for item in plan.inputs}
     files |= {path: ("read by an evaluator", digest) for path, digest in run.evaluator_files.items()}
-    files |= {path: ("read by the system", digest) for path, digest in run.system.files.items()}
+    if shown := may_show(evidence, run, content):
+        files |= {path: ("read by the system", digest) for path, digest in run.footprint_in(evidence).files.items()}
     inputs = [(code(path), role, _digest(digest)) for path, (role, digest) in files.items()]
     scores = [(code(metric.name), _chunks(run.table.columns[score_column(metric.name)])) for metric in run.metrics]
     json = Link("The same numbers as JSON", f"{path_of(entry.stored, 'run')}.json")
@@ -58,6 +62,7 @@ def provenance_blocks(entry: RunEntry, plan: RunPlan, linked: bool) -> list[Bloc
         *section(
             "Inputs", table("Inputs", [Column("File", "name"), Column("Role", "short"), Column("SHA-256")], inputs)
         ),
+        *content_note(content, shown, "The names of the files that the system opened"),
         *section(
             "Scores",
             [

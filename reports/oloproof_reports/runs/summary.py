@@ -15,7 +15,7 @@ from oloproof_reports.release.verdict import (
     verdict_banner,
 )
 from oloproof_reports.view.blocks import Banner, Block, Bullets, Column, Inline, Link, Summary
-from oloproof_reports.view.pieces import code, folded, metric_named, prose, short, some_ids
+from oloproof_reports.view.pieces import case_name, code, folded, metric_named, prose, short, some_ids
 from oloproof_reports.view.records import path_of, stamp_of
 from oloproof_reports.view.tables import table
 from oloproof_schema.errors import counted
@@ -59,7 +59,11 @@ def run_summary(result: Result) -> Summary:
 def run_banner(stored: Stored[Run], verdict: Verdict) -> Banner:
     cases = Link("the failing cases", path_of(stored, "cases"))
     advice = ("Read ", cases, " with ", code(f"oloproof inspect {short(stored.id)} --failures"), ".")
-    return verdict_banner(verdict, stored.record.metrics, advice, _TITLES)
+    run = stored.record
+    if run.unpassed_attempts and not verdict.exit_code:
+        attempt = f"This is attempt {run.attempts:,} with this plan and system; {run.unpassed_attempts:,} did not pass."
+        verdict = verdict.model_copy(update={"details": [attempt, *verdict.details]})
+    return verdict_banner(verdict, run.metrics, advice, _TITLES)
 
 
 def _weakest_slices(verdict: Verdict, metrics: Sequence[Metric]) -> list[Block]:
@@ -67,7 +71,8 @@ def _weakest_slices(verdict: Verdict, metrics: Sequence[Metric]) -> list[Block]:
         metric = metric_named(measured.metric, metrics)
         return abs((measured.estimate or 0) - metric.worst) / (metric.high - metric.low)
 
-    weakest = sorted((m for m in verdict.slices if m.estimate is not None), key=distance_from_worst)[:_MOST_SLICES]
+    directed = (m for m in verdict.slices if m.estimate is not None and metric_named(m.metric, metrics).has_direction)
+    weakest = sorted(directed, key=distance_from_worst)[:_MOST_SLICES]
     rows = [
         (
             code(m.metric),
@@ -90,7 +95,13 @@ def error_blocks(run: Run, verdict: Verdict) -> list[Block]:
     """Failed calls by cause, then the cases that are missing though their call worked."""
     errors = run.errors
     rows: list[tuple[Inline, ...]] = [
-        (prose(sentences.cause(g.kind)), code(g.type), f"{g.count:,}", some_ids(g.examples, g.count)) for g in errors
+        (
+            prose(sentences.cause(g.kind)),
+            code(g.type),
+            f"{g.count:,}",
+            some_ids(list(map(case_name, g.examples)), g.count),
+        )
+        for g in errors
     ]
     columns = [Column("Cause"), Column("Type", "name"), Column("Calls", "number"), Column("Cases")]
     kinds = {group.kind for group in errors}

@@ -20,7 +20,7 @@ _MOST_SLICED_METRICS = 8
 
 def slice_blocks(entry: RunEntry) -> list[Block]:
     """A table for each metric. The one whose slices differ most comes first, and the rest are folded."""
-    verdict, metrics = entry.verdict, entry.run.metrics
+    verdict, metrics = entry.verdict.public, entry.run.metrics
     by_metric: defaultdict[str, list[Measurement]] = defaultdict(list)
     for measured in verdict.slices:
         by_metric[measured.metric].append(measured)
@@ -35,7 +35,9 @@ def slice_blocks(entry: RunEntry) -> list[Block]:
     blocks: list[Block] = []
     for name in sorted(by_metric, key=interest)[:_MOST_SLICED_METRICS]:
         rows = _slice_table(entry, metric_named(name, metrics), by_metric[name])
-        lead = Paragraph((code(name), ", worst first."))
+        lead = Paragraph(
+            (code(name), ", worst first." if metric_named(name, metrics).has_direction else ", lowest first.")
+        )
         blocks += [Fold(f"{name} by slice", rows)] if blocks else [lead, *rows]
     if len(by_metric) > _MOST_SLICED_METRICS:
         rest = counted(len(by_metric) - _MOST_SLICED_METRICS, "more metric")
@@ -64,7 +66,7 @@ _MOST_MATRICES = 4
 
 def confusion_blocks(confusions: Sequence[Confusion]) -> list[Block]:
     blocks: list[Block] = []
-    for confusion in confusions[:_MOST_MATRICES]:
+    for confusion in (each.public for each in confusions[:_MOST_MATRICES]):
         others = any(counts[-1] for counts in confusion.counts)
         predicted = [*confusion.labels, *(["(other)"] if others else [])]
         rows = []

@@ -12,9 +12,8 @@ from pathlib import Path
 
 from oloproof_files.paths import locked, write_whole
 from oloproof_schema.errors import InputError, Place, listed
+from oloproof_schema.names import SITE_MANIFEST
 
-# Not a dotfile, which GitHub's artifacts and `cp site/*` would drop.
-MANIFEST = "oloproof-site.txt"
 _HEADER = "The files that `oloproof site` wrote here, and may replace or remove:"
 _STAGING = ".oloproof-staging"
 # What a Pages branch or a file manager keeps beside a site. These are left alone.
@@ -70,8 +69,12 @@ def _walk(folder: Path, prefix: str = "") -> Iterator[tuple[str, bool]]:
 
 
 def _own_files(folder: Path) -> set[str]:
-    lines = (folder / MANIFEST).read_text("utf-8", "replace").splitlines() if (folder / MANIFEST).is_file() else []
-    known = {MANIFEST, *lines[1:]} if lines[:1] == [_HEADER] else set()
+    lines = (
+        (folder / SITE_MANIFEST).read_text("utf-8", "replace").splitlines()
+        if (folder / SITE_MANIFEST).is_file()
+        else []
+    )
+    known = {SITE_MANIFEST, *lines[1:]} if lines[:1] == [_HEADER] else set()
     own, others = set(), []
     for name, is_plain in _walk(folder):
         if is_plain and name in known:
@@ -84,13 +87,13 @@ def _own_files(folder: Path) -> set[str]:
     if others:
         message = f"this folder holds files that `oloproof site` did not write, such as {listed(sorted(others))}"
         raise InputError(message, "give --out a new or empty folder, or move them away", Place(str(folder)))
-    return own - {MANIFEST}
+    return own - {SITE_MANIFEST}
 
 
 def _list(folder: Path, names: set[str]) -> None:
-    waiting = folder / _STAGING / MANIFEST
+    waiting = folder / _STAGING / SITE_MANIFEST
     write_whole(waiting, "\n".join([_HEADER, *sorted(names), ""]).encode())
-    waiting.replace(folder / MANIFEST)
+    waiting.replace(folder / SITE_MANIFEST)
 
 
 def _remove(folder: Path, names: set[str]) -> None:

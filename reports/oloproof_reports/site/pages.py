@@ -93,7 +93,7 @@ class SitePages:
             ("Robustness", "robustness"): robustness_blocks(
                 self.evidence, entry, plan, self.content, 12 if newest else 3
             ),
-            ("Provenance", "provenance"): provenance_blocks(entry, plan, linked=True),
+            ("Provenance", "provenance"): provenance_blocks(entry, plan, self.evidence, self.content, linked=True),
         }
         tabs = [(label, path_of(entry.stored, name)) for (label, name), blocks in contents.items() if blocks]
         for (_, name), blocks in contents.items():

@@ -41,7 +41,7 @@ def whole_run_page(evidence: Evidence, entry: RunEntry, since: SinceBefore | Non
     blocks = [
         *run_blocks(entry, since),
         *section("Robustness", _beneath(robustness_blocks(evidence, entry, plan, content, most_pairs=6))),
-        *section("Provenance", _beneath(provenance_blocks(entry, plan, linked=False))),
+        *section("Provenance", _beneath(provenance_blocks(entry, plan, evidence, content, linked=False))),
         *section("Cases", [*lead, *listings]),
     ]
     return Page("index", run_title(entry), run_subtitle(entry), blocks)

@@ -53,7 +53,7 @@ def _in_brief(decisions: Sequence[Decision], metrics: Sequence[Metric], where: s
         or decision.kind == "observed_count"
     ):
         return ""
-    metric, difference = metric_named(decision.metric, metrics), sentences.is_comparison(decision)
+    metric, difference = metric_named(decision.metric, metrics), decision.compares
     value = f"{'changed by' if difference else 'is'} {sentences.number(decision.estimate, metric, difference)}"
     return f"{clip(sentences.subject(decision))} {value}{where}, and needs {sentences.requirement(decision, metric)}."
 

@@ -29,9 +29,9 @@ class Scale:
     def around(cls, values: Iterable[float], bounds: tuple[float, float], least_step: float = 0) -> "Scale":
         """Round ends and about four steps, with a margin where `bounds` leave room for one."""
         ordered = sorted(values) or list(bounds)
+        bounds = min(bounds[0], ordered[0]), max(bounds[1], ordered[-1])
         margin = (ordered[-1] - ordered[0]) * 0.08 or min(bounds[1] - bounds[0], max(abs(ordered[0]), 1)) * 0.05
-        low = min(ordered[0], max(ordered[0] - margin, bounds[0]))
-        high = max(ordered[-1], min(ordered[-1] + margin, bounds[1]))
+        low, high = max(ordered[0] - margin, bounds[0]), min(ordered[-1] + margin, bounds[1])
         rough = max((high - low) / 4, least_step, abs(high) * 1e-9) or 1
         unit = 10.0 ** floor(log10(rough))
         step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough * 0.999)
@@ -56,7 +56,7 @@ def scale_for(measurements: Iterable[Measurement], metric: Metric, also: Iterabl
 
 
 def gauge(decision: Decision, metric: Metric) -> Gauge:
-    difference = sentences.is_comparison(decision)
+    difference = decision.compares
     least, most = decision.min, decision.max
     if decision.max_failures is not None:
         # Missing cases stretch the count as they do an interval.

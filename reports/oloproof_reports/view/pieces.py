@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from oloproof_reports.view.blocks import Block, Description, Fold, Heading, Inline, Span
+from oloproof_schema.privacy import is_plain
 from oloproof_schema.scoring.plan import Metric
 
 
@@ -36,6 +37,11 @@ def prose(sentence: str) -> Inline:
 
 def joined(items: Iterable[Inline], separator: str = ", ") -> Inline:
     return tuple(part for item in items for part in (separator, item))[1:]
+
+
+def case_name(case_id: str) -> str:
+    """For an id in a record, whose position is not known. Only records of the first release hold one to hide."""
+    return case_id if is_plain(case_id) else "(id withheld)"
 
 
 def some_ids(ids: Sequence[str], total: int) -> Inline:

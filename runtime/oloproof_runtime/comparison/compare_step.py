@@ -13,8 +13,9 @@ from oloproof_schema.canonical import digest_bytes, encode
 from oloproof_schema.comparison.plan import CompareStep
 from oloproof_schema.comparison.record import Changes, Comparison, ComparisonResult
 from oloproof_schema.errors import InputError, counted, listed
+from oloproof_schema.privacy import public_id
 from oloproof_schema.record import Owner, Stored
-from oloproof_schema.release.verdict import Decision, Measurement, Verdict
+from oloproof_schema.release.verdict import Decision, Measurement, Trust, Verdict
 from oloproof_stats.estimators import estimator_for
 
 
@@ -28,38 +29,51 @@ def run(step: CompareStep, context: Context, needs: Needs) -> ComparisonResult:
         names = listed(unlike) or "any metric"
         raise InputError(f"the two runs did not score {names} in the same way", "run the baseline again")
     pairing = Pairing(candidate, baseline, pair_rows(candidate, baseline))
-    groups, ids = pairing.groups(), context.store.column(candidate.table, "id")
-    measurements, changes, case_ids, decisions = [], [], {}, {}
+    groups, ids = pairing.groups(), candidate.ids()
+    trust = least_trust([baseline, candidate], list(metrics), policy, context.root)
+    copies, support = pairing.copies(), candidate.plan.decide.min_slice_support
+    measurements, changes, case_ids, shown_ids, decisions = [], [], {}, {}, {}
     for name, metric in metrics.items():
-        pairs, estimator = pairing.pairs(name, groups), estimator_for(metric, policy.confidence_level)
+        pairs, estimator = pairing.pairs(name, groups, copies), estimator_for(metric, policy.confidence_level)
         measurements.append(estimator.difference(pairs))
         moved, (new, old) = moved_rows(metric, pairs), estimator.sides(pairs)
         case_ids[name] = {move: [ids[row] for row in rows] for move, rows in moved.items()}
+        shown_ids[name] = {move: [public_id(ids[row], row) for row in rows] for move, rows in moved.items()}
         changes.append(Changes(metric=metric, candidate=new, baseline=old, **{m: len(moved[m]) for m in moved}))
         for rule in (rule for rule in policy.comparison_rules if rule.metric == name):
             scoped = pairs.rows(pairing.scope_rows(rule.scope)) if rule.scope else pairs
-            decisions[rule.id] = decide_rule(rule, metric, scoped, policy, candidate.plan.decide.min_slice_support)
-    verdict = _verdict(step, context, pairing, [decisions[rule.id] for rule in policy.comparison_rules], measurements)
+            decisions[rule.id] = decide_rule(rule, metric, scoped, policy, support, trust)
+    verdict = _verdict(
+        step, context, pairing, [decisions[rule.id] for rule in policy.comparison_rules], measurements, trust
+    )
 
     def record(put: Callable[[bytes], str]) -> Comparison:
         sides = {"candidate": candidate.id, "baseline": baseline.id, **Owner.of(candidate.run)._asdict()}
-        moved = put(encode(case_ids))
+        moved = put(encode(shown_ids))
         return Comparison(**sides, changes=changes, case_ids=moved, verdict=verdict, policy_file=step.policy_file)
 
-    return ComparisonResult(Stored("", record(digest_bytes)) if step.what_if else context.try_adding(record), case_ids)
+    return ComparisonResult(
+        Stored("", record(digest_bytes)) if step.what_if else context.try_adding(record), case_ids, shown_ids
+    )
 
 
 def _verdict(
-    step: CompareStep, context: Context, pairing: Pairing, decisions: list[Decision], metrics: list[Measurement]
+    step: CompareStep,
+    context: Context,
+    pairing: Pairing,
+    decisions: list[Decision],
+    metrics: list[Measurement],
+    trust: list[Trust],
 ) -> Verdict:
     candidate, policy, suite = pairing.candidate, step.policy, pairing.candidate.plan.suite.digest
     voids: Voids = {} if decisions else {"no_comparison_rule": []}
     if step.suite not in (None, suite):
         voids["stale_evidence"] = ["The suite changed after the candidate's run."]
+    elif capped := candidate.capped_errors():
+        voids["stale_evidence"] = [capped]
     owner, required = Owner.of(candidate.run), policy.leakage == "required"
-    leakage = status_now(context.store, owner, suite, context.root, required, candidate.plan.leakage)
+    leakage = status_now(context.store, owner, suite, context.root, candidate.run, required, candidate.plan.leakage)
     unpaired = sum(None in pair for pair in pairing.rows or ())
     details = [f"The suites differ: {counted(unpaired, 'case')} in only one of the runs count as missing."]
-    trust = least_trust([pairing.baseline, candidate], [each.metric for each in metrics], policy, context.root)
     verdict = conclude(decisions, policy, voids, leakage, trust, details if unpaired else [], metrics=metrics)
     return verdict.model_copy(update={"what_if": step.what_if})

@@ -4,9 +4,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
+from oloproof_runtime.runs.duplicates import CASE_COLUMNS, case_keys
 from oloproof_runtime.runs.stored import StoredRun
 from oloproof_schema.errors import InputError
-from oloproof_schema.fields import split_scope
+from oloproof_schema.fields import slice_meant, split_scope
 from oloproof_schema.scoring.plan import Metric
 from oloproof_schema.table import MISSING
 from oloproof_stats.samples import Pairs, Sample
@@ -31,9 +32,9 @@ class Pairing:
             [absent if row is None else old[row] for _, row in self.rows],
         )
 
-    def pairs(self, metric: str, groups: list[Hashable] | None = None) -> Pairs:
+    def pairs(self, metric: str, groups: list[Hashable] | None = None, copies: list[Hashable] | None = None) -> Pairs:
         new, old = self.both(self.candidate.scores(metric), self.baseline.scores(metric), _UNPAIRED)
-        return Pairs(Sample(new, groups), Sample(old, groups))
+        return Pairs(Sample(new, groups, copies), Sample(old, groups))
 
     def groups(self) -> list[Hashable] | None:
         if not (self.candidate.plan.suite.groups or self.baseline.plan.suite.groups):
@@ -45,9 +46,15 @@ class Pairing:
             for row, (a, b) in enumerate(zip(new, old, strict=True))
         ]
 
+    def copies(self) -> list[Hashable] | None:
+        """The candidate's. A case that only the baseline has is one of a kind."""
+        copies = self.candidate.copies(self.candidate.plan)
+        return copies and [*copies, *range(len(copies), len(self.rows or ()))]
+
     def scope_rows(self, scope: str) -> list[int]:
         path, value = split_scope(scope)
-        new, old = (set(s.slice_rows(path).get(value, ())) for s in (self.candidate, self.baseline))
+        slices = (side.slice_rows(path) for side in (self.candidate, self.baseline))
+        new, old = (set(rows.get(slice_meant(value, rows), ())) for rows in slices)
         return sorted(new) if self.rows is None else [n for n, (a, b) in enumerate(self.rows) if a in new or b in old]
 
 
@@ -57,12 +64,8 @@ def pair_rows(candidate: StoredRun, baseline: StoredRun) -> list[tuple[int | Non
         return None
 
     def keys(side: StoredRun) -> list[int]:
-        columns = zip(*(side.run.table.columns[name] for name in ("input", "expected", "files")), strict=True)
-        return [
-            hash(case)
-            for chunk in columns
-            for case in zip(*(side.store.read(d).splitlines() for d in chunk), strict=True)
-        ]
+        columns = (map(side.store.read, side.table.columns[name]) for name in CASE_COLUMNS)
+        return list(case_keys(zip(*columns, strict=True)))
 
     waiting: dict[int, list[int]] = {}
     for row, key in reversed(list(enumerate(keys(baseline)))):

@@ -36,7 +36,7 @@ def judge(
 ) -> tuple[ProbeResult, ProbeTexts]:
     entry, replies = check.entries.get(probe.id), check.replies(probe.id)
     old, fresh = entry.answers if entry else [], replies.texts
-    broken = violations(probe, fresh)
+    broken = violations(probe, replies.as_given)
     similarity = pair = None
     if old and fresh:
         similarity, pair = _closeness(old, fresh, check.measure or jaccard, next(iter(broken.values()), None))

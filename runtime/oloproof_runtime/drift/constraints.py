@@ -1,6 +1,6 @@
 """A probe's hard constraints, checked by the suite's evaluators."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 
 from oloproof_runtime.scoring.built_in import scorer_for
 from oloproof_schema.drift.spec import Probe
@@ -10,14 +10,14 @@ from oloproof_schema.scoring.spec import Contains, FieldEvaluator, JsonSchema, R
 Holds = Callable[[str], bool]
 
 
-def violations(probe: Probe, answers: Iterable[str]) -> dict[str, str]:
-    """Each broken constraint, in words that quote no answer, with an answer that broke it."""
-    distinct = sorted(set(answers))
+def violations(probe: Probe, answers: Mapping[str, str]) -> dict[str, str]:
+    """Each broken constraint, in words that quote no answer, with an answer that broke it, as redacted."""
+    distinct = sorted(answers)
     broken = {
         words: next((answer for answer in distinct if not holds(answer)), None)
         for words, holds in _constraints(probe).items()
     }
-    return {words: answer for words, answer in broken.items() if answer is not None}
+    return {words: answers[answer] for words, answer in broken.items() if answer is not None}
 
 
 def _constraints(probe: Probe) -> dict[str, Holds]:

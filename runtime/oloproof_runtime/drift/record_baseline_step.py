@@ -20,7 +20,7 @@ def run(step: RecordBaselineStep, context: Context, needs: Needs) -> Recording:
     sound: dict[str, Replies] = {}
     refused = []
     for probe, replies in asked.first.items():
-        if (broken := violations(probes[probe], replies.texts)) or replies.failures:
+        if (broken := violations(probes[probe], replies.as_given)) or replies.failures:
             examples = [*dict.fromkeys(broken.values()), *replies.messages()]
             refused.append(Refusal(id=probe, violations=list(broken), errors=replies.causes(), examples=examples))
         else:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
+import zstandard
 
 from oloproof_runtime.engine.calls import Questions, StepCalls
 from oloproof_runtime.engine.context import Context
@@ -25,13 +26,15 @@ class Replies:
 
     samples: list[Answer] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
+    as_given: dict[str, str] = field(default_factory=dict, repr=False)
+    """Each text before redaction, which is what constraints check, and the form of it that may be kept."""
 
     @property
     def texts(self) -> list[str]:
         return [sample.text for sample in self.samples]
 
     def __add__(self, other: "Replies") -> "Replies":
-        return Replies(self.samples + other.samples, self.failures + other.failures)
+        return Replies(self.samples + other.samples, self.failures + other.failures, self.as_given | other.as_given)
 
     def causes(self) -> list[str]:
         """Short, and quoting no reply."""
@@ -75,13 +78,15 @@ def probe_job(context: Context) -> Job:
 
 
 def call_all(context: Context, step: str, job: Job, values: Sequence[Any]) -> tuple[list[dict[str, Any]], Usage]:
-    """For each value, a mapping with either a `value` or an `error`."""
+    """For each value, a mapping with an `error`, or with a `value` and what that was `as_given`."""
     calls = StepCalls(context, step, job)
     (answers,) = calls.answers([Questions(list(map(encode, values)))], [len(values)])
     results = [
         {"error": answers.errors[row]} if row in answers.errors else decode(line)
         for row, line in enumerate(answers.outputs)
     ]
+    for row, packed in answers.unredacted.items():
+        results[row]["as_given"] = decode(zstandard.decompress(packed)).get("value")
     return results, calls.usage
 
 
@@ -97,5 +102,6 @@ def ask(context: Context, step: str, samples: Mapping[str, int]) -> tuple[dict[s
             replies[probe].failures.append(result["error"])
             given_up += result["error"]["type"] == "given up"
         else:
-            replies[probe].samples.append(msgspec.convert(result["value"], Answer))
+            replies[probe].samples.append(answer := msgspec.convert(result["value"], Answer))
+            replies[probe].as_given[result.get("as_given", result["value"])["text"]] = answer.text
     return replies, usage.model_copy(update={"calls": len(order) - given_up})

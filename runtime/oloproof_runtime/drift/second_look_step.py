@@ -16,6 +16,6 @@ def run(step: SecondLookStep, context: Context, needs: Needs) -> Check:
     if not (fresh := {probe: texts for probe in baseline if (texts := check.first[probe].texts)}):
         return check
     test, probes = DriftTest(baseline, fresh, spec.alpha, len(spec.probes)), {probe.id: probe for probe in spec.probes}
-    suspects = [p for p in test.suspects() if step.samples[p] and not violations(probes[p], fresh[p])]
+    suspects = [p for p in test.suspects() if step.samples[p] and not violations(probes[p], check.first[p].as_given)]
     second, usage = ask(context, step.id, {probe: step.samples[probe] for probe in suspects[: step.most_probes]})
     return replace(check, test=test, second=second, usage=check.usage + usage)

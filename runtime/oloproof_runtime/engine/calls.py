@@ -1,13 +1,15 @@
 """Calls a Job on every row of some chunks, and gathers the replies back into whole chunks."""
 
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+
+import zstandard
 
 from oloproof_runtime.engine.context import Context
 from oloproof_runtime.engine.journal import Resumption
-from oloproof_runtime.engine.workers.messages import Batch, FileStamps, Job
-from oloproof_runtime.engine.workers.stamps import merge_stamps
+from oloproof_runtime.engine.spool import Held, Spool
+from oloproof_runtime.engine.workers.messages import Batch, Job, Touches
 from oloproof_schema.canonical import encode, join_lines
 from oloproof_schema.runs.record import Usage
 
@@ -17,22 +19,34 @@ class Questions:
     """One chunk to call on."""
 
     lines: list[bytes]
-    known: dict[int, bytes] = field(default_factory=dict)
+    known: dict[int, Held] = field(default_factory=dict)
     """Answers in hand, by row. Those rows are not called."""
     reused: int = 0
     """How many of `known` an earlier run paid for."""
+    afresh: Collection[int] = ()
+    """Rows whose question may not be the one that an interrupted run asked."""
 
 
 @dataclass
 class Answers:
     chunk: int
-    outputs: list[bytes]
-    """Encoded, with null where the call failed."""
+    held: list[Held]
     errors: dict[int, dict[str, str]]
+    spool: Spool
     waiting: int = 0
+    unredacted: dict[int, bytes] = field(default_factory=dict)
+    """Compressed, by row."""
+
+    @property
+    def outputs(self) -> Iterator[bytes]:
+        """Encoded, with null where the call failed."""
+        return self.spool.lines(self.held)
+
+    def keep_unredacted(self, lines: dict[int, bytes]) -> None:
+        self.unredacted |= {row: zstandard.compress(line, level=1) for row, line in lines.items()}
 
     def error_lines(self) -> bytes:
-        lines = [b"null"] * len(self.outputs)
+        lines = [b"null"] * len(self.held)
         for row, error in self.errors.items():
             lines[row] = encode(error)
         return join_lines(lines)
@@ -47,21 +61,25 @@ class StepCalls:
     job: Job
     resumption: Resumption | None = None
     usage: Usage = field(default_factory=Usage)
+    asked_again: int = 0
 
     @property
-    def stamps(self) -> FileStamps:
-        """Of the files that the job touched, in this attempt or an interrupted one."""
-        stamps = dict(self.resumption.files[self.step]) if self.resumption else {}
-        merge_stamps(stamps, self.context.caller(self.job).files)
-        return stamps
+    def touches(self) -> Touches:
+        """Of the job, in this attempt or an interrupted one."""
+        touches = Touches()
+        if self.resumption:
+            touches.add(self.resumption.touches[self.step])
+        touches.add(self.context.caller(self.job).touches)
+        return touches
 
     def answers(self, chunks: Iterable[Questions], sizes: list[int]) -> Iterator[Answers]:
         """Yields each chunk when it is whole, in any order."""
         step, total, resumption = self.step, sum(sizes), self.resumption
         caller, progress = self.context.caller(self.job), self.context.options.progress
+        spool = self.context.spool
         open_chunks: dict[int, Answers] = {}
         whole: deque[Answers] = deque()
-        counts: Counter[str] = Counter()
+        counts: Counter[str] = Counter(asked_again=self.asked_again)
         seconds = 0.0
 
         def key(chunk: int) -> str:
@@ -70,13 +88,15 @@ class StepCalls:
 
         def batches() -> Iterator[Batch]:
             for chunk, questions in enumerate(chunks):
-                size = len(questions.lines)
+                size, afresh = len(questions.lines), set(questions.afresh)
                 resumed = resumption.answered(key(chunk)) if resumption else {}
-                known = {row: line for row, line in resumed.items() if row < size} | questions.known
+                known = {
+                    row: line for row, line in resumed.items() if row < size and row not in afresh
+                } | questions.known
                 counts.update(skipped=len(known), reused=questions.reused + len(known) - len(questions.known))
-                answers = Answers(chunk, [b"null"] * size, {}, size - len(known))
+                answers = Answers(chunk, [b"null"] * size, {}, spool, size - len(known))
                 for row, line in known.items():
-                    answers.outputs[row] = line
+                    answers.held[row] = line
                 if not answers.waiting:
                     whole.append(answers)
                     continue
@@ -88,13 +108,14 @@ class StepCalls:
         for reply in caller.call(batches(), total):
             answers, count = open_chunks[reply.chunk], len(reply.rows)
             if resumption:
-                resumption.keep(step, key(reply.chunk), reply, caller.files)
+                resumption.keep(step, key(reply.chunk), reply)
             if reply.rows[-1] - reply.rows[0] + 1 == count:
-                answers.outputs[reply.rows[0] : reply.rows[-1] + 1] = reply.outputs
+                answers.held[reply.rows[0] : reply.rows[-1] + 1] = spool.hold(reply.outputs)
             else:
-                for row, line in zip(reply.rows, reply.outputs, strict=True):
-                    answers.outputs[row] = line
+                for row, line in zip(reply.rows, spool.hold(reply.outputs), strict=True):
+                    answers.held[row] = line
             answers.errors |= reply.errors
+            answers.keep_unredacted(reply.unredacted)
             answers.waiting -= count
             counts.update(reply.tokens, rows=count, calls=1 if self.job.batch_size else count)
             seconds += reply.seconds

@@ -7,6 +7,7 @@ from pathlib import Path
 from time import time
 from typing import Any, TypeVar
 
+from oloproof_runtime.engine.spool import Spool
 from oloproof_runtime.engine.store import Store
 from oloproof_runtime.engine.workers.messages import Caller, Job
 from oloproof_runtime.engine.workers.pool import Pool
@@ -45,6 +46,7 @@ class Context:
     options: Options
     cleanup: ExitStack
     started: float = field(default_factory=time)
+    spool: Spool = field(default_factory=Spool)
     _callers: list[tuple[Job, Caller]] = field(default_factory=list)
 
     def plan_as(self, plan_type: type[P]) -> P:
@@ -84,6 +86,10 @@ class Context:
         self.cleanup.callback(caller.close)
         self._callers.append((job, caller))
         return caller
+
+    def end_calls(self) -> None:
+        for _, caller in self._callers:
+            caller.close()
 
 
 @dataclass(frozen=True)

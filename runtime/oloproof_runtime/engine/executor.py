@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from oloproof_files.bulk import collector_paused
-from oloproof_files.paths import digest_path
+from oloproof_files.paths import LARGE_FILES, digest_path
 from oloproof_runtime.engine.context import Context, Needs, Options, V, refuse_changed
 from oloproof_runtime.engine.store import Store
 from oloproof_schema.plan import Plan
@@ -25,7 +25,9 @@ def execute(plan: Plan, root: Path, store: Store, options: Options, result_type:
     ]
     values: dict[str, object] = {}
     with ExitStack() as cleanup, collector_paused():
+        cleanup.callback(LARGE_FILES.save, most=10_000)
         context = Context(plan, root, store, options, cleanup)
+        cleanup.callback(context.spool.close)
         for step, handler in handlers:
             if hasattr(handler, "prepare"):
                 handler.prepare(step, context)

@@ -8,17 +8,18 @@ import os
 import struct
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
 import msgspec
 
+from oloproof_runtime.engine.spool import Held, Spool
 from oloproof_runtime.engine.store import Store
-from oloproof_runtime.engine.workers.messages import FileStamps, Reply
-from oloproof_runtime.engine.workers.stamps import is_untouched, merge_stamps
-from oloproof_schema.errors import InputError, listed
+from oloproof_runtime.engine.workers.messages import Reply, Touches
+from oloproof_runtime.engine.workers.stamps import is_untouched
 from oloproof_schema.record import Owner
 from oloproof_schema.runs.record import Run, Unfinished
 
@@ -42,10 +43,16 @@ class KeptOutputs(msgspec.Struct, tag="Outputs"):
 
 class Files(msgspec.Struct, tag=True):
     step: str
-    stamps: FileStamps
+    touches: Touches = msgspec.field(default_factory=Touches)
 
 
-Entry = Start | KeptOutputs | Files
+class Watched(msgspec.Struct, tag=True):
+    """The project's watched files when the run began."""
+
+    names: list[str]
+
+
+Entry = Start | KeptOutputs | Files | Watched
 
 
 def _entries(file: IO[bytes]) -> Iterator[Entry]:
@@ -95,19 +102,19 @@ def unfinished_runs(store: Store, owner: Owner) -> list[Unfinished]:
     ]
 
 
-def read_journal(path: Path) -> list[Entry]:
+def read_journal(path: Path) -> Iterator[Entry]:
     with path.open("rb") as file:
-        return list(_entries(file))
+        yield from _entries(file)
 
 
 class Journal:
-    def __init__(self, store: Store, start: Start, carried_over: list[Entry]) -> None:
+    def __init__(self, store: Store, start: Start, carried_over: Iterable[Entry]) -> None:
         self._store, self._start = store, start
         self._path = store.path / "pending" / f"{os.urandom(8).hex()}.journal"
         self._path.parent.mkdir(exist_ok=True)
         self._file = self._path.open("xb")
         fcntl.flock(self._file, fcntl.LOCK_EX)
-        for entry in (start, *carried_over):
+        for entry in chain([start], carried_over):
             self.append(entry)
 
     def append(self, entry: Entry) -> None:
@@ -129,60 +136,56 @@ class Journal:
 class Resumption:
     """Keeps a run's answers as they come, and gives those of an interrupted run back to `--resume`."""
 
-    def __init__(self, store: Store, start: Start) -> None:
-        self.files: defaultdict[str, FileStamps] = defaultdict(dict)
-        """By step id, across every attempt."""
-        self._store, self._start = store, start
-        self._earlier: list[Entry] = []
-        self._outputs: defaultdict[str, list[KeptOutputs]] = defaultdict(list)
-        self._noted: dict[str, int] = {}
+    def __init__(self, store: Store, start: Start, spool: Spool) -> None:
+        self.touches: defaultdict[str, Touches] = defaultdict(Touches)
+        """By step id, of the interrupted attempts."""
+        self.watched: list[str] = []
+        self.earlier: Path | None = None
+        self._store, self._start, self._spool = store, start, spool
+        self._outputs: defaultdict[str, dict[int, Held]] = defaultdict(dict)
         self._journal: Journal | None = None
 
-    def pick_up(self, root: Path, notice: Callable[[str], None]) -> None:
-        interrupted = interrupted_runs(self._store, Owner.of(self._start))
-        if not interrupted:
-            notice("There is no interrupted run, so this one starts afresh.")
-            return
+    def pick_up(self, root: Path) -> list[str]:
+        """Takes in the interrupted run, if there is one, and names what has changed since."""
+        if not (interrupted := interrupted_runs(self._store, Owner.of(self._start))):
+            return []
         alike = [run for run in interrupted if run.start.fingerprints == self._start.fingerprints]
         # An attempt that was killed while copying the one before holds less than that one.
         chosen = max(alike, key=lambda run: run.path.stat().st_size, default=interrupted[-1])
         changed = [
             part for part, digest in chosen.start.fingerprints.items() if self._start.fingerprints[part] != digest
         ]
-        self._earlier = read_journal(chosen.path)[1:]
-        for entry in self._earlier:
+        self.earlier = chosen.path
+        for entry in read_journal(chosen.path):
             if isinstance(entry, KeptOutputs):
-                self._outputs[entry.key].append(entry)
+                self._outputs[entry.key].update(zip(entry.rows, self._spool.hold(entry.lines), strict=True))
             elif isinstance(entry, Files):
-                merge_stamps(self.files[entry.step], entry.stamps)
-        stamps = {name: stamp for files in self.files.values() for name, stamp in files.items() if stamp}
-        changed += [name for name, stamp in stamps.items() if not is_untouched(root / name, stamp)]
-        if chosen.start.settings != self._start.settings:
-            changed.append("environment")
-        if changed:
-            raise InputError(f"cannot resume: {listed(changed)} changed since the interruption", "run without --resume")
+                self.touches[entry.step].add(entry.touches)
+            elif isinstance(entry, Watched):
+                self.watched = entry.names
+        for touches in self.touches.values():
+            stamps = {name: s for name, s in touches.stamps.items() if s and name not in touches.rewritable}
+            changed += [name for name, stamp in stamps.items() if not is_untouched(root / name, stamp)]
+        return changed + ["environment"] * (chosen.start.settings != self._start.settings)
 
-    def begin(self) -> Journal:
+    def begin(self, watched: list[str]) -> Journal:
         self._start.created_at = self._store.next_time(Run.folder)
-        self._journal = Journal(self._store, self._start, self._earlier)
-        self._earlier = []
+        earlier = islice(read_journal(self.earlier), 1, None) if self.earlier else ()
+        self._journal = Journal(self._store, self._start, chain(earlier, [Watched(watched)]))
         return self._journal
 
-    def answered(self, key: str) -> dict[int, bytes]:
-        entries = self._outputs.pop(key, ())
-        return {row: line for entry in entries for row, line in zip(entry.rows, entry.lines, strict=True)}
+    def answered(self, key: str) -> dict[int, Held]:
+        return self._outputs.pop(key, {})
 
-    def keep(self, step: str, key: str, reply: Reply, files: FileStamps) -> None:
-        """Failed calls are not kept, so a resumed run tries them again."""
+    def keep(self, step: str, key: str, reply: Reply) -> None:
+        """Failed calls and redacted outputs are not kept, so a resumed run makes those calls again."""
         assert self._journal
-        if len(files) != self._noted.get(step):
-            self._noted[step] = len(files)
-            self._journal.append(Files(step, {n: s for n, s in files.items() if self.files[step].get(n, ()) != s}))
-            merge_stamps(self.files[step], files)
+        if reply.touches != Touches():
+            self._journal.append(Files(step, reply.touches))
         rows, lines = reply.rows, reply.outputs
-        if reply.errors:
-            lines = [line for row, line in zip(rows, lines, strict=True) if row not in reply.errors]
-            rows = [row for row in rows if row not in reply.errors]
+        if unfit := {*reply.errors, *reply.unredacted}:
+            lines = [line for row, line in zip(rows, lines, strict=True) if row not in unfit]
+            rows = [row for row in rows if row not in unfit]
         self._journal.append(KeptOutputs(key, rows, lines))
 
     def finish(self) -> None:

@@ -36,6 +36,7 @@ class Heading(msgspec.Struct):
     spec: str = ""
     checkpoint: str | None = None
     plan: str | None = None
+    trial: str | None = None
     id: str = ""
 
 
@@ -61,7 +62,7 @@ class Store:
         return self.path / "records" / folder / f"{record_id}.json"
 
     def record_ids(self, folder: str) -> list[str]:
-        return sorted(path.stem for path in (self.path / "records" / folder).glob("[!.]*.json"))
+        return sorted(path.stem for path in (self.path / "records" / folder).glob("[0-9a-f]" * 64 + ".json"))
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from math import fsum
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -16,7 +17,7 @@ from oloproof_schema.fields import ABSENT
 from oloproof_schema.labels.record import Label
 from oloproof_schema.metamorphic.plan import TransformStep
 from oloproof_schema.release.spec import PolicySpec
-from oloproof_schema.release.verdict import Interval, Trust
+from oloproof_schema.release.verdict import Interval, Overturns, Trust
 from oloproof_schema.scoring.plan import Metric, ScoreStep
 from oloproof_schema.scoring.spec import MetamorphicRelation, PythonEvaluator
 from oloproof_schema.table import copy_column
@@ -102,12 +103,29 @@ def agreement(step: ScoreStep, labels: list[Label], run: Measured, policy: Polic
         agrees = {item: agrees[item] for item in current}
     relevant = [label for label in labels if label.item in agrees]
     fields = _weighed(list(agrees.values()), relevant, policy.minimum_evaluator_agreement, policy)
+    fields["overturns"] = _overturns({item: (scores[item], answers[item]) for item in agrees}, current, metric)
     if gaps := [scores[item] - answer for item in agrees if (answer := answers[item]) is not None]:
         fields["bias"] = fmean(gaps) / width
         if abs(fields["bias"]) > policy.maximum_evaluator_bias + _ROUNDING:
             # A few labels can show a large bias by chance, so it refutes only what would otherwise be verified.
             fields["state"] = "unchecked" if fields["state"] == "unchecked" else "refuted"
     return fields
+
+
+def _overturns(items: dict[str, tuple[float, float | None]], current: dict[str, float], metric: Metric) -> Overturns:
+    """Each item has its score and its label. An unsure label overturns the score."""
+
+    def merit(value: float) -> float:
+        return min(abs(value - metric.worst) / (metric.high - metric.low), 1)
+
+    pairs = [(merit(score), None if label is None else merit(label)) for score, label in items.values()]
+    return Overturns(
+        passes=fsum(given for given, _ in pairs),
+        passes_overturned=fsum(max(given - (true or 0), 0) for given, true in pairs),
+        fails=fsum(1 - given for given, _ in pairs),
+        fails_overturned=fsum(max((1 if true is None else true) - given, 0) for given, true in pairs),
+        passes_in_run=sum(merit(current[item]) == 1 for item in items if item in current),
+    )
 
 
 def _scores(step: ScoreStep, labels: list[Label], run: Measured) -> tuple[dict[str, float], dict[str, float]]:

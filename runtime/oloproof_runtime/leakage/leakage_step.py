@@ -1,12 +1,16 @@
 """The leakage step looks for the cases in training data, and records what it finds."""
 
+from dataclasses import replace
+
 from oloproof_files.paths import digest_path
 from oloproof_runtime.engine.context import Context, Needs, refuse_changed
 from oloproof_runtime.leakage.cases import SuiteFields
 from oloproof_runtime.leakage.scan import Scan
 from oloproof_runtime.leakage.status import status_now
+from oloproof_runtime.runs.stored import load_run, runs_of
 from oloproof_schema.leakage.plan import LeakagePlan, LeakageStep
 from oloproof_schema.leakage.record import LeakageCheck, LeakageResult
+from oloproof_schema.privacy import public_id
 from oloproof_schema.runs.plan import RunPlan
 
 
@@ -20,16 +24,22 @@ def run(step: LeakageStep, context: Context, needs: Needs) -> LeakageResult:
     scan = Scan(suite, context.root, lambda done: context.options.progress(step.id, done, len(digests)))
     check = scan.run(digests, step.declared).model_copy(update=plan.owner._asdict())
     refuse_changed([name for name, digest in digests.items() if digest_path(context.root / name) != digest])
+    leaks = {*check.leaked, *check.near}
+    found = LeakageResult(check, public_ids={i: public_id(i, row) for row, i in enumerate(suite.ids) if i in leaks})
     if not step.record:
-        return LeakageResult(check)
+        return found
     earlier = [stored for stored in store.records(LeakageCheck) if plan.owner.owns(stored.record)]
     paths = {file.path for stored in earlier for file in stored.record.files if step.declared}
     check = check.model_copy(update={"replaced": sorted(p for p in paths if not (context.root / p).exists())})
+    found = LeakageResult(check, public_ids=found.public_ids)
     if isinstance(plan, LeakagePlan):
-        stored = context.add(check)
-        return LeakageResult(check, stored.id, status_now(store, plan.owner, check.suite, context.root))
+        stored, runs = context.add(found.public.check), runs_of(store, plan.owner)
+        newest = load_run(store, runs[-1].id).record if runs else None
+        return replace(
+            found, record_id=stored.id, with_earlier=status_now(store, plan.owner, check.suite, context.root, newest)
+        )
     # Run after run finds the same, and one record says it.
     latest = earlier[-1:]
-    if not (latest and latest[0].record.model_copy(update={"created_at": ""}).plain() == check.plain()):
-        latest = [context.add(check)]
-    return LeakageResult(check, latest[0].id)
+    if not (latest and latest[0].record.model_copy(update={"created_at": ""}).plain() == found.public.check.plain()):
+        latest = [context.add(found.public.check)]
+    return replace(found, record_id=latest[0].id)

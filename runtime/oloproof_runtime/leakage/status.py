@@ -13,6 +13,7 @@ from oloproof_schema.leakage.record import LeakageCheck, TrainingFile
 from oloproof_schema.leakage.spec import LeakageSpec
 from oloproof_schema.record import Owner, Stored
 from oloproof_schema.release.verdict import LeakageStatus
+from oloproof_schema.runs.record import Run
 
 Checks = Sequence[Stored[LeakageCheck]]
 
@@ -42,11 +43,27 @@ class _Finding:
 
 
 def status_now(
-    store: Store, owner: Owner, suite: str, root: Path, required: bool = False, declared: LeakageSpec | None = None
+    store: Store,
+    owner: Owner,
+    suite: str,
+    root: Path,
+    run: Run | None,
+    required: bool = False,
+    declared: LeakageSpec | None = None,
 ) -> LeakageStatus:
-    """With the training data as it is on disk."""
+    """With the training data as it is on disk.
+
+    A job that only gates need not fetch that data. But once it is gone, a check speaks only for a system that had been
+    run by then, as `run` shows: nothing says what a later model saw.
+    """
+
+    def has_changed(found: _Finding) -> bool:
+        if (root / found.file.path).exists():
+            return _has_changed(found.file, root)
+        return not run or (found.check.created_at < run.created_at and found.file.path in run.verdict.leakage.changed)
+
     checks = [stored for stored in store.records(LeakageCheck) if owner.owns(stored.record)]
-    return _status(checks, suite, required, declared, lambda found: _has_changed(found.file, root))
+    return _status(checks, suite, required, declared, has_changed)
 
 
 def status_since(
@@ -85,7 +102,7 @@ def _status(
                     "them. To overrule it, set the options under `leakage:` in oloproof.yaml and check again."
                 )
         if path in changed:
-            details.append(f"{path} changed after its leakage check. Check it again.")
+            details.append(f"{path} changed after its leakage check, or is gone. Check it again.")
     if unmet := _unmet(declared, [stored.record for stored in of_suite], counting):
         details.append(
             f"No check of {listed(unmet)} used the options under `leakage:`. Run `oloproof leakage check --record`."
@@ -119,10 +136,9 @@ def _unmet(declared: LeakageSpec | None, checks: list[LeakageCheck], counting: d
 
 
 def _has_changed(file: TrainingFile, root: Path) -> bool:
-    """Data that is absent has not changed: a job that only gates need not fetch it."""
     digest = digest_path(root / file.path)
-    if digest is None or digest != file.digest or file.media is None:
-        return digest not in (None, file.digest)
+    if digest != file.digest or file.media is None:
+        return digest != file.digest
     from oloproof_runtime.leakage.named_files import data_files, media_digest
 
     return media_digest(root, data_files(root / file.path)) not in (None, file.media)

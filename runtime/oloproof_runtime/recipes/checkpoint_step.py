@@ -33,10 +33,26 @@ def run(step: CheckpointStep, context: Context, needs: Needs) -> Seed:
     for name, other in earlier.items():
         if other.identity.evaluator_change(measured.identity, step.criterion):
             raise _scored_otherwise(step, name)
-        if other.run.system.digest == measured.run.system.digest:
+        if how := _one_model(other, measured):
             hint = "each checkpoint needs a model of its own: name its file in `config`, and read it from there"
-            raise InputError(f"`{step.name}` and `{name}` have the same system identity", hint)
+            raise InputError(f"`{step.name}` and `{name}` {how}", hint)
     return Seed(step.name, measured)
+
+
+def _one_model(first: StoredRun, second: StoredRun) -> str | None:
+    """How it shows that two seeds are one model, if it does."""
+    if first.run.system.digest == second.run.system.digest:
+        return "have the same system identity"
+    if any(side.run.footprint is None or side.store.is_withheld(side.run.footprint) for side in (first, second)):
+        return None
+    one, other = first.footprint, second.footprint
+    same_outputs = first.table.columns["output"] == second.table.columns["output"]
+    are_copies = one.files != other.files and set(one.files.values()) == set(other.files.values())
+    if (one.contents == other.contents and (one.files != other.files or same_outputs)) or (are_copies and same_outputs):
+        return "rest on files with the same bytes"
+    if one.substance == other.substance and same_outputs:
+        return "gave the same outputs, and differ only in keys that the system's code never mentions"
+    return None
 
 
 def _refuse_unlike_plan(step: CheckpointStep, plan: RunPlan, earlier: dict[str, StoredRun]) -> None:

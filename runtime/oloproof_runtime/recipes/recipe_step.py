@@ -6,14 +6,15 @@ from oloproof_runtime.engine.context import Context, Needs
 from oloproof_runtime.labels.trust import least_trust
 from oloproof_runtime.leakage.status import status_now
 from oloproof_runtime.recipes.checkpoint_step import Seed
-from oloproof_runtime.release.rules import abstaining, decided
+from oloproof_runtime.release.rules import abstaining, decided, doubted
 from oloproof_schema.canonical import encode_lines
 from oloproof_schema.errors import InputError
+from oloproof_schema.privacy import public_id
 from oloproof_schema.reasons import exit_code_of
 from oloproof_schema.recipes.plan import RecipeStep
 from oloproof_schema.recipes.record import Checkpoint, Recipe, RecipeResult, unstable_rows
 from oloproof_schema.record import Owner, Stored
-from oloproof_schema.table import MISSING, Score, Table, is_excluded, score_column
+from oloproof_schema.table import MISSING, PUBLIC_ID, Score, Table, is_excluded, score_column
 from oloproof_stats.binomial import beta_quantile
 from oloproof_stats.estimators import estimator_for
 from oloproof_stats.samples import Sample
@@ -35,10 +36,14 @@ def run(step: RecipeStep, context: Context, needs: Needs) -> RecipeResult:
     terms = {"rule_id": rule.id, "min": rule.min, "max": rule.max}
     decision = decided(estimator.over_seeds(measurements), terms, estimator, policy)
     trust = least_trust(list(runs.values()), [metric.name], policy, context.root)
+    if decision.state == "PASS":
+        rows = Sample(first.scores(metric.name), copies=first.copies(first.plan)).first_copies()
+        once = [estimator.measure(Sample(column).rows(rows)) for column in scores.values()] if rows else None
+        decision = doubted(decision, estimator.over_seeds(once) if once else None, metric, policy, trust)
     objections = ["stale_evidence"] if step.suite not in (None, suite) else [t.reason for t in trust if t.reason]
     if objections := objections + ["too_few_seeds"] * (len(seeds) < _FEWEST_SEEDS):
         decision = abstaining(decision, objections)
-    unstable, ids = unstable_rows(list(scores.values())), context.store.column(first.table, "id")
+    unstable, ids = unstable_rows(list(scores.values())), first.ids()
     trained = sum(measurement.cases.observed > 0 for measurement in measurements)
     failure_bound = beta_quantile(policy.confidence_level, len(seeds) - trained + 1, trained) if trained else 1.0
     recipe = Recipe(
@@ -55,14 +60,15 @@ def run(step: RecipeStep, context: Context, needs: Needs) -> RecipeResult:
         ],
         decision=decision,
         exit_code=exit_code_of(decision.reasons),
-        leakage=status_now(context.store, Owner.of(first.run), suite, context.root),
+        leakage=status_now(context.store, Owner.of(first.run), suite, context.root, first.run),
         standings=trust,
         unstable=len(unstable),
         training_failure_bound=failure_bound,
         what_if=step.what_if,
         table=_table(context, first.table, scores),
     )
-    return RecipeResult(Stored("", recipe) if step.what_if else context.add(recipe), [ids[row] for row in unstable])
+    stored = Stored("", recipe) if step.what_if else context.add(recipe)
+    return RecipeResult(stored, [ids[row] for row in unstable], [public_id(ids[row], row) for row in unstable])
 
 
 def _failed_seed(others: list[list[Score]]) -> list[Score]:
@@ -77,4 +83,7 @@ def _table(context: Context, cases: Table, scores: dict[str, list[Score]]) -> Ta
         score_column(name): [context.store.put(encode_lines(column[start:stop])) for start, stop in spans]
         for name, column in scores.items()
     }
-    return Table(sizes=cases.sizes, columns={"id": cases.columns["id"], **columns})
+    return Table(
+        sizes=cases.sizes,
+        columns={name: cases.columns[name] for name in ("id", PUBLIC_ID) if name in cases.columns} | columns,
+    )

@@ -4,8 +4,10 @@ from collections import defaultdict
 
 from oloproof_runtime.engine.store import Store
 from oloproof_runtime.leakage.status import status_since
+from oloproof_runtime.release.compared import comparisons_of
 from oloproof_runtime.release.verdict import Voids, concluded_again
 from oloproof_runtime.runs.stored import runs_of
+from oloproof_schema.comparison.record import Comparison
 from oloproof_schema.leakage.record import LeakageCheck
 from oloproof_schema.record import Owner, Stored
 from oloproof_schema.runs.plan import RunPlan, read_plan
@@ -21,6 +23,7 @@ class Verdicts:
         self._gatings = defaultdict[str, list[Stored[Gating]]](list)
         for gating in store.records(Gating):
             self._gatings[gating.record.run_id].append(gating)
+        self._compared_at = {each.record.candidate: each.record.created_at for each in store.records(Comparison)}
         self._newest = {Owner.of(heading): heading for heading in runs_of(store, Owner())}
 
     def is_newest(self, stored: Stored[Run]) -> bool:
@@ -44,10 +47,14 @@ class Verdicts:
         voids: Voids = {}
         if is_newest and later and later[-1].spec and later[-1].suite != suite:
             voids["stale_evidence"] = [_OTHER_SUITE]
+        leakage = entry.verdict.leakage
         # Nor does mended training data clear an earlier run, whose model had already seen it.
         if voids or any(check.suite == suite and (is_newest or check.leaked or check.near) for check in later):
-            plan = self.plan_behind(entry)
-            leakage = status_since(entry.verdict.leakage, entry.decided_at, checks, suite, plan.leakage)
-            if voids or leakage.status == "leaked" or (is_newest and leakage != entry.verdict.leakage):
-                entry.verdict, entry.later_leakage = concluded_again(entry.verdict, plan, voids, leakage), True
+            news = status_since(leakage, entry.decided_at, checks, suite, self.plan_behind(entry).leakage)
+            if voids or news.status == "leaked" or (is_newest and news != leakage):
+                leakage, entry.later_leakage = news, True
+        compares = any(decision.compares for decision in entry.verdict.decisions)
+        if entry.later_leakage or (compares and self._compared_at.get(stored.id, "") > entry.decided_at):
+            comparisons = comparisons_of(self.store, stored)
+            entry.verdict = concluded_again(entry.verdict, self.plan_behind(entry), voids, leakage, comparisons)
         return entry

@@ -2,21 +2,27 @@
 
 from collections import Counter, defaultdict
 from time import time
+from typing import Any
 
 from oloproof_runtime.engine.context import Context, Needs
 from oloproof_runtime.engine.store import Store
+from oloproof_runtime.engine.workers.messages import Touches
 from oloproof_runtime.engine.workers.stamps import CHANGED_MIDWAY
-from oloproof_runtime.release.verdict import reach_verdict
-from oloproof_runtime.runs.cases import Called, Outputs, Scores, Worked, own_files
+from oloproof_runtime.release.verdict import Voids, reach_verdict
+from oloproof_runtime.runs.cases import Called, Outputs, ReadSuite, Scores, Worked
+from oloproof_runtime.runs.footprint import footprint_of, known_files
 from oloproof_runtime.runs.identity import identify
-from oloproof_runtime.runs.stored import Measured
-from oloproof_schema.canonical import decode_lines, encode
+from oloproof_runtime.runs.stored import Measured, StoredRun, load_run, runs_of
+from oloproof_schema.canonical import decode_lines, encode, fingerprint
 from oloproof_schema.errors import listed
+from oloproof_schema.leakage.record import LeakageCheck
+from oloproof_schema.privacy import Private
 from oloproof_schema.release.decide import DecideStep
+from oloproof_schema.release.spec import PolicySpec
 from oloproof_schema.runs.plan import RunPlan
-from oloproof_schema.runs.record import ErrorGroup, Result, Run
+from oloproof_schema.runs.record import ErrorGroup, Result, Run, SystemIdentity
 from oloproof_schema.scoring.plan import ScoreStep
-from oloproof_schema.table import Table
+from oloproof_schema.table import PUBLIC_ID, Table
 
 
 def run(step: DecideStep, context: Context, needs: Needs) -> Result:
@@ -24,32 +30,48 @@ def run(step: DecideStep, context: Context, needs: Needs) -> Result:
     outputs, scores = needs.first(Outputs), needs.all(Scores)
     measured = Measured(store, worked.columns.table(), plan)
     # Files are digested only now, so that a change at any time during the run is seen.
-    read = {name: own_files(called.calls, worked.columns) for name, called in needs.all(Called).items()}
-    files = {name: digest for call in needs.all(Outputs) for name, digest in read[call].items()}
-    declared = context.caller(outputs.calls.job).declared if outputs.calls else {}
-    system = identify(plan, declared, (outputs.reused.system.files if outputs.reused else {}) | files)
-    evaluator_files = {name: digest for score in scores for name, digest in read[score].items()}
-    changed = [name for name, digest in (system.files | evaluator_files).items() if digest == CHANGED_MIDWAY]
-    voids = {"stale_evidence": [f"{listed(changed)} {CHANGED_MIDWAY}."]} if changed else {}
-    verdict = kept = reach_verdict(measured, plan, step.policy, context.root, voids)
+    context.end_calls()
+    touched = {name: called.calls.touches for name, called in needs.all(Called).items() if called.calls}
+    read = {name: known_files(touched[name], context, worked.columns) for name in scores if name in touched}
+    by_system, by_evaluators = Touches(), Touches()
+    judges = {each.id for each in plan.steps_of(ScoreStep) if each.rubric}
+    for name, touches in touched.items():
+        if name not in judges:
+            (by_evaluators if name in scores else by_system).add(touches)
+    footprint = footprint_of(
+        by_system, by_evaluators, context, worked.columns, outputs.reused.footprint if outputs.reused else None
+    )
+    system = identify(plan, context.caller(outputs.calls.job).declared if outputs.calls else {}, footprint.files)
+    evaluator_files = {name: digest for files in read.values() for name, digest in files.items()}
+    voids: Voids = {}
+    if changed := [name for name, digest in (footprint.files | evaluator_files).items() if digest == CHANGED_MIDWAY]:
+        voids["stale_evidence"] = [Private(f"{listed(changed)} {CHANGED_MIDWAY}.", f"A file {CHANGED_MIDWAY}.")]
+    same_system = _same_system_before(context, system)
+    verdict = kept = reach_verdict(measured, plan, step.policy, context.root, voids, same_system)
     if step.what_if:
         voids |= {} if step.written_policy else {"what_if_only": []}
-        kept = reach_verdict(measured, plan, step.written_policy or step.policy, context.root, voids)
+        kept = reach_verdict(measured, plan, step.written_policy or step.policy, context.root, voids, same_system)
     record = Run(
         description=plan.description,
-        plan=store.put(encode(plan.plain())),
+        plan=store.put(encode(plan.public.plain())),
+        whole_plan=store.put(encode(plan.plain())),
+        footprint=store.put(encode(footprint)),
         plan_digest=plan.digest,
         fingerprints=plan.fingerprints,
         system=system,
+        duplicates=needs.first(ReadSuite).duplicates,
+        **_attempts(context, system, step.written_policy or step.policy),
         evaluator_files=evaluator_files,
-        evaluator_reads={each.metric.name: list(read[each.id]) for each in plan.steps_of(ScoreStep) if read[each.id]},
+        evaluator_reads={
+            each.metric.name: list(read[each.id]) for each in plan.steps_of(ScoreStep) if read.get(each.id)
+        },
         checkpoint=context.options.checkpoint,
         usage={name: called.calls.usage for name, called in needs.all(Called).items() if called.calls},
         table=measured.table,
         metrics=plan.metrics,
         errors=_error_groups(store, measured.table),
         confusions=[score.confusion for score in scores.values() if score.confusion],
-        verdict=kept,
+        verdict=kept.public,
         seconds=round(time() - context.started, 3),
     )
     stored = context.add(record)
@@ -57,12 +79,40 @@ def run(step: DecideStep, context: Context, needs: Needs) -> Result:
     return Result(stored, verdict.model_copy(update={"what_if": step.what_if}))
 
 
+def _same_system_before(context: Context, system: SystemIdentity) -> Run | None:
+    """The run before, if it was of this very system and a leakage check could turn on that."""
+    store, plan = context.store, context.plan_as(RunPlan)
+    if not (store.record_ids(LeakageCheck.folder) and (runs := runs_of(store, plan.owner))):
+        return None
+    before = StoredRun.of(store, load_run(store, runs[-1].id))
+    is_legible = not store.is_withheld(before.run.footprint or before.run.plan)
+    is_same = (
+        before.run.system.digest == system.digest and is_legible and "system" not in before.changes(plan, context.root)
+    )
+    return before.run if is_same else None
+
+
+def _attempts(context: Context, system: SystemIdentity, policy: PolicySpec) -> dict[str, Any]:
+    """A random system that is run until it passes has not shown what its last interval says."""
+    plan, store = context.plan_as(RunPlan), context.store
+    rules = [rule.essence() for rule in policy.rules]
+    trial = fingerprint("trial", [plan.owner, plan.fingerprints.plain(), system.digest, rules, policy.confidence_level])
+    if not (earlier := [each for each in store.headings(Run.folder, skip_damaged=True) if each.trial == trial]):
+        return {"trial": trial}
+    last = store.load(Run, earlier[-1].id).record
+    unpassed = any(each.state != "PASS" and not each.compares for each in last.verdict.decisions)
+    counts = len(earlier) + 1, last.unpassed_attempts + (unpassed and not last.verdict.voids)
+    return {"trial": trial, "attempts": counts[0], "unpassed_attempts": counts[1]}
+
+
 def _error_groups(store: Store, table: Table) -> list[ErrorGroup]:
     """So that reports can show failed calls by cause without reading their content."""
     counts: Counter[tuple[str, str]] = Counter()
     examples: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     for column in (name for name in table.columns if name.partition("@")[0] == "error"):
-        for errors, id_chunk in zip(store.chunks(table, column), table.columns["id"], strict=True):
+        for errors, id_chunk in zip(
+            store.chunks(table, column), table.columns.get(PUBLIC_ID, table.columns["id"]), strict=True
+        ):
             for error, case_id in zip(errors, decode_lines(store.read(id_chunk)), strict=True) if any(errors) else ():
                 if error:
                     cause = error["kind"], error["type"]

@@ -1,19 +1,23 @@
 """This module decides one rule from its measurement."""
 
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from math import inf
 from typing import Any
 
 from oloproof_schema.reasons import state_of
 from oloproof_schema.release.spec import CountRule, IntervalRule, PolicySpec, RuleSpec
-from oloproof_schema.release.verdict import Decision, Interval, Measurement
+from oloproof_schema.release.verdict import Decision, Interval, Measurement, Trust
 from oloproof_schema.scoring.plan import Metric
 from oloproof_stats.estimators import Estimator, estimator_for
+from oloproof_stats.judge_error import JudgeError
 from oloproof_stats.samples import Pairs, Sample
+
+_MOST_LABELS = 100_000
 
 
 def decide_rule(
-    rule: RuleSpec, metric: Metric, cases: Sample | Pairs, policy: PolicySpec, min_slice_support: int
+    rule: RuleSpec, metric: Metric, cases: Sample | Pairs, policy: PolicySpec, support: int, trust: Sequence[Trust]
 ) -> Decision:
     estimator = estimator_for(metric, policy.confidence_level)
 
@@ -22,8 +26,18 @@ def decide_rule(
             return estimator.difference(some, rule.scope)
         return estimator.measure(some, rule.scope)
 
-    terms = {"rule_id": rule.id, "description": rule.description, "kind": rule.kind, **_limits(rule, metric)}
-    return decided(measure(cases), terms, estimator, policy, min_slice_support, lambda: measure(cases.observed()))
+    decision = decided(
+        measure(cases), terms_of(rule, metric), estimator, policy, support, lambda: measure(cases.observed())
+    )
+    if decision.state != "PASS":
+        return decision
+    rows = cases.first_copies()
+    sides = estimator.sides(cases) if isinstance(cases, Pairs) and trust else (None, None)
+    return doubted(decision, measure(cases.rows(rows)) if rows else None, metric, policy, trust, sides)
+
+
+def terms_of(rule: RuleSpec, metric: Metric) -> dict[str, Any]:
+    return {"rule_id": rule.id, **rule.model_dump(include={"description", "kind", "severity"}), **_limits(rule, metric)}
 
 
 def _limits(rule: RuleSpec, metric: Metric) -> dict[str, Any]:
@@ -46,10 +60,9 @@ def decided(
 ) -> Decision:
     """`terms` has a Decision's `rule_id`, `kind` and limits. `measured` may be an earlier Decision."""
     rule = Decision.model_validate({**dict(measured), **terms, "state": "PASS", "reasons": []})
-    if rule.max_failures is not None:
-        reason = _against_count(rule, rule.max_failures)
-    else:
-        reason = _unfit(rule, policy, min_slice_support) or _against_limits(rule.interval, rule)
+    shown = _against_limits(rule.interval, rule) if rule.max_failures is None else _against_count(rule)
+    unfit = list(_unfit(rule, policy, min_slice_support))
+    reason = _telling([*unfit, *(rule.doubts if state_of(shown) == "PASS" else ()), shown], rule, policy)
     outcome: dict[str, Any] = {"state": state_of(reason), "reasons": [reason]}
     if reason == "interval_overlaps_threshold" and rule.method != "seeds":
         observed = without_missing() if without_missing and rule.cases.missing else measured
@@ -62,17 +75,75 @@ def decided(
     return rule.model_copy(update=outcome)
 
 
-def _unfit(measurement: Measurement, policy: PolicySpec, min_slice_support: int) -> str | None:
-    """Why this interval may not decide, if it may not."""
-    if not measurement.cases.observed:
-        return "no_observed_cases"
-    if measurement.scope and measurement.cases.observed + measurement.cases.missing < min_slice_support:
-        return "slice_support_too_low"
-    if measurement.groups is not None and measurement.groups < policy.min_clusters:
-        return "too_few_clusters"
-    if measurement.approximate and not policy.allow_approximate_methods:
-        return "approximate_method_not_permitted"
-    return None
+def _unfit(rule: Decision, policy: PolicySpec, min_slice_support: int) -> Iterator[str]:
+    """Why this measurement may not decide."""
+    if "labels_never_match" in rule.missing_causes:
+        yield "labels_never_match"
+    if rule.max_failures is not None:
+        return
+    if not rule.cases.observed:
+        yield "no_observed_cases"
+    if rule.scope and rule.cases.observed + rule.cases.missing < min_slice_support:
+        yield "slice_support_too_low"
+    if rule.groups is not None and rule.groups < policy.min_clusters:
+        yield "too_few_clusters"
+    if rule.approximate and not policy.allow_approximate_methods:
+        yield "approximate_method_not_permitted"
+
+
+def _telling(reasons: list[str], rule: Decision, policy: PolicySpec) -> str:
+    """The first, unless it only warns and a later one blocks."""
+    return next((reason for reason in reasons if blocks(reason, rule, policy)), reasons[0])
+
+
+def blocks(reason: str, rule: Decision, policy: PolicySpec) -> bool:
+    """`warn_on` cannot wave through a rule that saw nothing at all."""
+    if rule.severity == "warn" or (state := state_of(reason)) == "PASS":
+        return False
+    saw_nothing = not (rule.cases.observed or rule.cases.excluded) or reason == "labels_never_match"
+    return saw_nothing or state in policy.blocking_states
+
+
+def distrusted(decision: Decision, reason: str, policy: PolicySpec) -> Decision:
+    return (
+        abstaining(decision, [reason])
+        if _telling([reason, *decision.reasons], decision, policy) == reason
+        else decision
+    )
+
+
+def doubted(
+    passed: Decision,
+    without_duplicates: Measurement | None,
+    metric: Metric,
+    policy: PolicySpec,
+    trust: Sequence[Trust],
+    sides: tuple[float | None, float | None] = (None, None),
+) -> Decision:
+    """A PASS must also hold with equal cases counted once, and with its judge's error allowed for."""
+    doubts, interval, more_labels = [], passed.interval, None
+    if without_duplicates and passed.max_failures is None:
+        interval = without_duplicates.interval
+        doubts += ["duplicate_cases"] * (state_of(_against_limits(interval, passed)) != "PASS")
+    judge = next((each for each in trust if each.metric == metric.name), None)
+    if judge and (seen := judge.overturns) and policy.require_validated_evaluators and not doubts:
+
+        def holds_with(labels: int) -> bool:
+            error = JudgeError(seen, metric, policy.confidence_level, labels / (judge.labels or 1))
+            if passed.max_failures is not None:
+                unseen = error.hidden_failures(passed.cases.observed - (passed.failures or 0), not passed.scope)
+                return state_of(_against_count(passed, unseen)) == "PASS"
+            new, old = (side or 0 for side in sides)
+            widened = error.around_difference(interval, new, old) if passed.compares else error.around(interval)
+            return state_of(_against_limits(widened, passed)) == "PASS"
+
+        if not holds_with(judge.labels):
+            doubts.append("judge_error_could_change_outcome")
+            needed = bisect_left(range(_MOST_LABELS), True, lo=judge.labels, key=holds_with)
+            more_labels = needed - judge.labels if needed < _MOST_LABELS else None
+    if not doubts:
+        return passed
+    return abstaining(passed.model_copy(update={"doubts": doubts, "more_labels": more_labels}), doubts)
 
 
 def _against_limits(interval: Interval, rule: Decision) -> str:
@@ -89,8 +160,8 @@ def _against_limits(interval: Interval, rule: Decision) -> str:
     return "interval_overlaps_threshold"
 
 
-def _against_count(measurement: Measurement, limit: int) -> str:
-    failures = measurement.failures or 0
+def _against_count(measurement: Decision, unseen: int = 0) -> str:
+    failures, limit = (measurement.failures or 0) + unseen, measurement.max_failures or 0
     if failures > limit:
         return "observed_failures_exceed_limit"
     if failures + measurement.cases.missing > limit:

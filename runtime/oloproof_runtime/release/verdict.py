@@ -1,20 +1,28 @@
 """This module applies a policy to a run's scores, and weighs the decisions into a verdict."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from oloproof_runtime.labels.trust import trust_in
 from oloproof_runtime.leakage.status import status_now
-from oloproof_runtime.release.rules import abstaining, decide_rule, decided
-from oloproof_runtime.runs.stored import Measured
-from oloproof_schema.errors import listed
-from oloproof_schema.fields import split_scope
-from oloproof_schema.reasons import exit_code_of
+from oloproof_runtime.release.compared import compared_rules, comparisons_of
+from oloproof_runtime.release.rules import abstaining, blocks, decide_rule, decided, distrusted
+from oloproof_runtime.runs.stored import Measured, StoredRun
+from oloproof_runtime.scoring.built_in import NEVER_MATCH
+from oloproof_schema.canonical import encode
+from oloproof_schema.comparison.record import Comparison
+from oloproof_schema.fields import NO_VALUE, pluck, slice_meant, split_scope
+from oloproof_schema.privacy import Private
+from oloproof_schema.reasons import VOIDING, exit_code_of
+from oloproof_schema.record import Stored
 from oloproof_schema.release.spec import PolicySpec
 from oloproof_schema.release.verdict import Decision, LeakageStatus, Trust, Verdict
 from oloproof_schema.runs.plan import RunPlan
+from oloproof_schema.runs.record import Run
+from oloproof_schema.scoring.plan import ScoreStep
+from oloproof_schema.scoring.spec import ComparingEvaluator
 from oloproof_stats.estimators import estimator_for
 from oloproof_stats.samples import Sample
 
@@ -24,40 +32,62 @@ Voids = dict[str, list[str]]
 _MOST_SLICES_PER_FIELD = 100
 
 
-def reach_verdict(measured: Measured, current: RunPlan, policy: PolicySpec, root: Path, voids: Voids) -> Verdict:
-    """The rules are those of `current`. The numbers are the run's own, even if it is stale."""
-    step = current.decide
-    groups = measured.groups() if measured.plan.suite.groups else None
+def reach_verdict(
+    measured: Measured, current: RunPlan, policy: PolicySpec, root: Path, voids: Voids, same_system: Run | None
+) -> Verdict:
+    """The rules are those of `current`. The numbers are the run's own, even if it is stale.
+
+    `same_system` is a stored run of this system, which may be the one that is decided.
+    """
+    step, is_stale = current.decide, "stale_evidence" in voids
+    groups, copies = measured.groups() if measured.plan.suite.groups else None, measured.copies(current)
     scopes = {rule.id: split_scope(rule.scope) for rule in policy.gate_rules if rule.scope}
     members = {path: measured.slice_rows(path) for path in {*step.slices, *(path for path, _ in scopes.values())}}
+    scoped = {rule: members[path].get(slice_meant(value, members[path]), ()) for rule, (path, value) in scopes.items()}
     slices = {
-        f"{path}={value}": rows
+        f"{path}={value or NO_VALUE}": rows
         for path in step.slices
         for value, rows in sorted(members[path].items(), key=lambda item: -len(item[1]))[:_MOST_SLICES_PER_FIELD]
         if len(rows) >= step.min_slice_support
     }
-    as_measured = {metric.name: metric for metric in measured.plan.metrics}
-    overall, by_slice, decisions = [], [], {}
+    trust = [] if voids else trust_in(Measured(measured.store, measured.table, current), policy, root)
+    comparisons = comparisons_of(measured.store, measured.stored) if isinstance(measured, StoredRun) else []
+    decisions = {decision.rule_id: decision for decision in compared_rules(current, policy, comparisons)}
+    as_measured, overall, by_slice = {metric.name: metric for metric in measured.plan.metrics if is_stale}, [], []
     for metric in (as_measured.get(metric.name, metric) for metric in current.metrics):
-        sample, estimator = Sample(measured.scores(metric.name), groups), estimator_for(metric, policy.confidence_level)
+        sample = Sample(measured.scores(metric.name), groups, copies)
+        estimator = estimator_for(metric, policy.confidence_level)
         overall.append(estimator.measure(sample))
         by_slice += [estimator.measure(sample.rows(rows), scope) for scope, rows in slices.items()]
         for rule in (rule for rule in policy.gate_rules if rule.metric == metric.name):
-            scoped = sample.rows(members[scopes[rule.id][0]].get(scopes[rule.id][1], ())) if rule.scope else sample
-            decisions[rule.id] = decide_rule(rule, metric, scoped, policy, step.min_slice_support)
+            cases = sample.rows(scoped[rule.id]) if rule.scope else sample
+            decisions[rule.id] = decide_rule(rule, metric, cases, policy, step.min_slice_support, trust)
     required = policy.leakage == "required"
-    left = listed(rule.id for rule in policy.comparison_rules)
     return conclude(
-        [decisions[rule.id] for rule in policy.gate_rules],
+        [decisions[rule.id] for rule in policy.rules],
         policy,
-        voids if policy.gate_rules else voids | {"comparison_required": []},
-        status_now(measured.store, current.owner, current.suite.digest, root, required, current.leakage),
-        [] if voids else trust_in(replace(measured, plan=current), policy, root),
-        [f"Left to `oloproof compare`: {left}."] if left else [],
+        voids,
+        status_now(measured.store, current.owner, current.suite.digest, root, same_system, required, current.leakage),
+        trust,
+        [_unlike_labels(measured, each.metric) for each in overall if "labels_never_match" in each.missing_causes],
         policy_file=step.policy_file,
         metrics=overall,
         slices=by_slice,
         slices_left_out=sum(len(members[path]) for path in set(step.slices)) - len(slices),
+    )
+
+
+def _unlike_labels(measured: Measured, metric: str) -> str:
+    spec = next(step.evaluator for step in measured.plan.steps_of(ScoreStep) if step.metric.name == metric)
+    assert isinstance(spec, ComparingEvaluator)
+    row = measured.scores(metric).index(NEVER_MATCH)
+    output, expected = (
+        encode(pluck(measured.store.column(measured.table, name)[row], path)).decode()
+        for name, path in (("output", spec.field), ("expected", spec.expected_path))
+    )
+    return Private(
+        f"For `{metric}`, a prediction is `{output[:80]}` where the expected value is `{expected[:80]}`.",
+        f"For `{metric}`, `oloproof inspect --failures` shows the predictions beside the expected values.",
     )
 
 
@@ -73,14 +103,13 @@ def conclude(
     """Withdraws the decisions that the evidence cannot carry, and weighs the rest."""
     if leakage.required and leakage.status != "clean":
         voids = voids | {"leakage_found" if leakage.status == "leaked" else "leakage_not_checked": []}
-    distrust = {each.metric: [each.reason] for each in trust if each.reason}
-    decisions = [
-        abstaining(decision, reasons) if (reasons := list(voids) or distrust.get(decision.metric)) else decision
-        for decision in decisions
-    ]
+    distrust = {each.metric: each.reason for each in trust if each.reason}
+    decisions = [distrusted(d, distrust[d.metric], policy) if d.metric in distrust else d for d in decisions]
+    decisions = [abstaining(decision, list(voids)) for decision in decisions] if voids else decisions
     unpassed = [decision for decision in decisions if decision.state != "PASS"]
-    # No policy can wave through a rule that saw nothing at all.
-    blocking = [d for d in unpassed if d.state in policy.blocking_states or not (d.cases.observed or d.cases.excluded)]
+    is_blind = not any(decision.cases.observed or decision.cases.excluded for decision in decisions)
+    blocking = [decision for decision in unpassed if is_blind or blocks(decision.reasons[0], decision, policy)]
+    details = [*chain(*voids.values()), *leakage.details, *details]
     exit_code = exit_code_of([*voids, *(reason for decision in blocking for reason in decision.reasons)])
     reasons = [*voids, *(reason for decision in unpassed for reason in decision.reasons)]
     reasons += ["leakage_found"] if leakage.status == "leaked" else []
@@ -88,7 +117,8 @@ def conclude(
         release_action="BLOCK" if exit_code else "WARN" if reasons else "ALLOW",
         exit_code=exit_code,
         reasons=list(dict.fromkeys(reasons)),
-        details=[*chain(*voids.values()), *leakage.details, *details],
+        details=details,
+        public_details={str(detail): detail.public for detail in details if isinstance(detail, Private)},
         confidence_level=policy.confidence_level,
         decisions=decisions,
         standings=trust,
@@ -97,15 +127,18 @@ def conclude(
     )
 
 
-def concluded_again(verdict: Verdict, plan: RunPlan, voids: Voids, leakage: LeakageStatus) -> Verdict:
-    """From the verdict's own numbers, under the plan that it was reached by, with other news of leakage."""
+def concluded_again(
+    verdict: Verdict, plan: RunPlan, voids: Voids, leakage: LeakageStatus, comparisons: Sequence[Stored[Comparison]]
+) -> Verdict:
+    """From the verdict's own numbers, under the plan that it was reached by, with other news."""
     policy, metrics = plan.decide.written_policy or plan.decide.policy, {m.name: m for m in plan.metrics}
-    decisions = verdict.decisions
-    if verdict.voids:
-        estimators = [estimator_for(metrics[d.metric], verdict.confidence_level) for d in decisions]
-        support = plan.decide.min_slice_support
-        decisions = [decided(d, {}, each, policy, support) for d, each in zip(decisions, estimators, strict=True)]
-    kept: Voids = {reason: [] for reason in verdict.voids if not reason.startswith("leakage_")}
-    details = [detail for detail in verdict.details if kept and detail not in verdict.leakage.details]
+    decisions = {decision.rule_id: decision for decision in verdict.decisions if not decision.compares}
+    for name, decision in decisions.items() if verdict.voids else ():
+        estimator = estimator_for(metrics[decision.metric], verdict.confidence_level)
+        decisions[name] = decided(decision, {}, estimator, policy, plan.decide.min_slice_support)
+    decisions |= {decision.rule_id: decision for decision in compared_rules(plan, policy, comparisons)}
+    kept: Voids = {reason: [] for reason in verdict.voids if reason in VOIDING and not reason.startswith("leakage_")}
+    details = [detail for detail in verdict.details if detail not in verdict.leakage.details]
     numbers = {key: getattr(verdict, key) for key in ("policy_file", "metrics", "slices", "slices_left_out")}
-    return conclude(decisions, policy, voids | kept, leakage, verdict.standings, details, **numbers)
+    in_order = [decisions[rule.id] for rule in policy.rules]
+    return conclude(in_order, policy, voids | kept, leakage, verdict.standings, details, **numbers).public

@@ -8,14 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from oloproof_files.paths import digest_path
+from oloproof_runtime.runs.packages import versions_now
 from oloproof_schema.canonical import fingerprint
 from oloproof_schema.errors import listed
+from oloproof_schema.privacy import Private
 from oloproof_schema.runs.plan import CallStep, RunPlan
-from oloproof_schema.runs.record import Run, SystemIdentity
+from oloproof_schema.runs.record import Footprint, Run, SystemIdentity
 from oloproof_schema.scoring.plan import ScoreStep
 from oloproof_schema.variables import variables_in
 
 Digests = Mapping[str, str | None]
+
+_A_FILE_CHANGED = "A file that the system uses changed."
 
 
 def settings_digest(plan: RunPlan) -> str | None:
@@ -35,7 +39,6 @@ def identify(plan: RunPlan, declared: dict[str, str], files: dict[str, str]) -> 
         name=spec.name or declared.get("name") or plan.project,
         version=spec.version or declared.get("version") or (spec.http.version if spec.http else None),
         digest=fingerprint("identity", [planned, files, settings]),
-        files=files,
         settings=settings,
     )
 
@@ -43,21 +46,27 @@ def identify(plan: RunPlan, declared: dict[str, str], files: dict[str, str]) -> 
 @dataclass(frozen=True)
 class Identity:
     plan: RunPlan
+    system_digest: str | None
+    """None for a project that has not been run."""
     system_files: Digests
+    packages: Mapping[str, str]
     settings: str | None
     evaluator_files: Digests
     evaluator_reads: Mapping[str, list[str]] | None
 
     @classmethod
-    def of(cls, run: Run, plan: RunPlan) -> "Identity":
-        return cls(plan, run.system.files, run.system.settings, run.evaluator_files, run.evaluator_reads)
+    def of(cls, run: Run, plan: RunPlan, footprint: Footprint) -> "Identity":
+        files = {name: plan.digests[name] for name in plan.steps_of(CallStep)[0].files} | footprint.files
+        system = run.system.digest, files, footprint.packages, run.system.settings
+        return cls(plan, *system, run.evaluator_files, run.evaluator_reads)
 
     def now(self, plan: RunPlan, root: Path) -> "Identity":
         """Of the project that `plan` was compiled from, if its code reads the same files."""
         system, evaluators = (
             {name: digest_path(root / name) for name in files} for files in (self.system_files, self.evaluator_files)
         )
-        return Identity(plan, system, settings_digest(plan) or self.settings, evaluators, self.evaluator_reads)
+        packages, settings = versions_now(self.packages, root), settings_digest(plan) or self.settings
+        return Identity(plan, None, system, packages, settings, evaluators, self.evaluator_reads)
 
     def changes(self, later: "Identity") -> dict[str, str]:
         """A sentence for each of `system`, `suite` and `evaluators` that is not the same."""
@@ -73,15 +82,16 @@ class Identity:
 
     def _system_change(self, later: "Identity") -> str | None:
         if changed := _unlike(self.system_files, later.system_files):
-            return f"The system changed: {listed(changed)}."
-        if keys := _unlike(self.plan.system.essence(), later.plan.system.essence()):
+            in_spec = [name for name in changed if name in self.plan.public.digests]
+            public = f"The system changed: {listed(in_spec)}." if in_spec else _A_FILE_CHANGED
+            return Private(f"The system changed: {listed(changed)}.", public)
+        if keys := _unlike(self.plan.public.system.essence(), later.plan.public.system.essence()):
             return f"There is another {listed(f'system.{key}' for key in keys)}."
-        named = [name for side in (self, later) for name in side.plan.steps_of(CallStep)[0].files]
-        if changed := _unlike(self.plan.digests, later.plan.digests, named):
-            return f"Files that the plan names changed: {listed(changed)}."
         if later.settings != self.settings:
             return "An environment variable that the system's spec names has another value."
-        return None
+        if change := package_change("The system", self.packages, later.packages):
+            return change
+        return _A_FILE_CHANGED if later.system_digest not in (None, self.system_digest) else None
 
     def evaluator_change(self, other: "Identity", metric: str) -> str | None:
         """None when both score the metric in one way."""
@@ -92,6 +102,17 @@ class Identity:
         names = list(chain(*reads)) if reads or not is_code else None
         changed = _unlike(self.evaluator_files, other.evaluator_files, names)
         return f"The evaluators' files changed: {listed(changed)}." if changed else None
+
+
+def package_change(user: str, before: Mapping[str, str], after: Mapping[str, str]) -> str | None:
+    moved = [f"`{n}` was {before[n]} and is {after[n]}" for n in sorted(before) if after.get(n, before[n]) != before[n]]
+    return f"{user} imported a package that has another version: {'; '.join(moved[:12])}." if moved else None
+
+
+def watched_change(names: list[str]) -> str:
+    advice = "If the system does not read such a file, list it under `system.ignore`."
+    public = "A file that the system may read is new or changed. `oloproof gate` names it, for `system.ignore`."
+    return Private(f"The system may read what is new or changed: {listed(names)}. {advice}", public)
 
 
 def planned_evaluator_change(first: RunPlan, second: RunPlan, metric: str) -> str | None:

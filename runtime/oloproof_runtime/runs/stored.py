@@ -5,18 +5,22 @@ from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from oloproof_runtime.engine.store import Heading, Store
-from oloproof_runtime.runs.identity import Identity
+from oloproof_runtime.runs.duplicates import CASE_COLUMNS, first_copies
+from oloproof_runtime.runs.identity import Identity, package_change, watched_change
+from oloproof_runtime.runs.packages import versions_now
+from oloproof_runtime.runs.watch import Watch
 from oloproof_schema.errors import InputError, counted, listed
 from oloproof_schema.fields import slice_values, split_slice
 from oloproof_schema.names import CONFIG_NAME
 from oloproof_schema.record import Owner, Stored
 from oloproof_schema.runs.plan import RunPlan, read_plan
-from oloproof_schema.runs.record import Run
-from oloproof_schema.table import MISSING, Score, Table, score_column
+from oloproof_schema.runs.record import Footprint, Run
+from oloproof_schema.table import FIRST_COPY, MISSING, PUBLIC_ID, Score, Table, score_column
 
 _LATEST = re.compile(r"latest(?:~([0-9]{1,9}))?")
 _REFERENCES = "`oloproof runs` lists them; a reference is `latest`, `latest~N` or the start of an id"
@@ -40,14 +44,25 @@ class Measured:
         """A case without a group is a group of its own."""
         return [row if group is None else group for row, group in enumerate(self.store.column(self.table, "group"))]
 
-    def slice_rows(self, path: str) -> dict[str, Sequence[int]]:
+    def slice_rows(self, path: str) -> dict[str | None, Sequence[int]]:
         column, rest = split_slice(path)
         rows: dict[Any, Any] = defaultdict(lambda: array("I"))
         chunks = self.store.chunks(self.table, column)
         for row, value in enumerate(value for chunk in chunks for value in slice_values(chunk, rest)):
             rows[value].append(row)
-        rows.pop(None, None)
         return dict(rows)
+
+    def first_copies(self) -> list[Hashable] | None:
+        return self.store.column(self.table, FIRST_COPY) if FIRST_COPY in self.table.columns else None
+
+    def copies(self, plan: RunPlan) -> list[Hashable] | None:
+        """For a Sample, unless the plan says that equal cases are separate draws."""
+        return None if plan.suite.dataset.duplicates == "independent" else self.first_copies()
+
+    def ids(self) -> list[str]:
+        """As far as this copy of the store has them."""
+        is_withheld = PUBLIC_ID in self.table.columns and any(map(self.store.is_withheld, self.table.columns["id"]))
+        return self.store.column(self.table, PUBLIC_ID if is_withheld else "id")
 
 
 @dataclass
@@ -63,13 +78,40 @@ class StoredRun(Measured):
     def stored(self) -> Stored[Run]:
         return Stored(self.id, self.run)
 
-    @property
+    @cached_property
+    def footprint(self) -> Footprint:
+        return self.run.footprint_in(self.store)
+
+    @cached_property
     def identity(self) -> Identity:
-        return Identity.of(self.run, self.plan)
+        """In a copy without content, the system is known by its digest alone."""
+        is_withheld = self.run.footprint and self.store.is_withheld(self.run.footprint)
+        return Identity.of(self.run, self.plan, Footprint({}) if is_withheld else self.footprint)
+
+    def first_copies(self) -> list[Hashable] | None:
+        if self.run.duplicates is None:
+            columns = (map(self.store.read, self.table.columns[name]) for name in CASE_COLUMNS)
+            return [*first_copies(zip(*columns, strict=True))]
+        return super().first_copies()
 
     def changes(self, plan: RunPlan, root: Path) -> dict[str, str]:
         """The run is stale if there are any. `plan` is the project's now."""
-        return self.identity.changes(self.identity.now(plan, root))
+        changes, packages = self.identity.changes(self.identity.now(plan, root)), self.footprint.evaluator_packages
+        if "system" not in changes:
+            if unseen := set(self.plan.system.ignore) - set(plan.system.ignore):
+                changes["system"] = f"The run did not watch {listed(sorted(unseen))}, which `system.ignore` had then."
+            elif names := Watch(plan, root, self.store).changes(self.footprint):
+                changes["system"] = watched_change(names)
+        if change := package_change("An evaluator", packages, versions_now(packages, root)) or self.capped_errors():
+            changes.setdefault("evaluators", change)
+        return changes
+
+    def capped_errors(self) -> str | None:
+        """A run without a footprint stored no error above the width of `target_range`."""
+        for metric in self.run.metrics if self.run.footprint is None else ():
+            if metric.evaluator == "predictive_absolute_error" and metric.high in self.scores(metric.name):
+                return f"The run capped the errors of `{metric.name}`."
+        return None
 
 
 def _spec_of(store: Store, run: Heading | Run) -> str:

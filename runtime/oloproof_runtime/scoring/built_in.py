@@ -1,9 +1,11 @@
 """The built-in evaluators. Each builds a function from an output's field and its expected value to a score."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from decimal import Decimal
 from typing import Any
 
+from oloproof_runtime.scoring.time_limit import time_limited
 from oloproof_schema.fields import ABSENT, as_text, is_number, parse_json_text
 from oloproof_schema.scoring import spec as specs
 from oloproof_schema.table import EXCLUDED, MISSING, Score
@@ -13,6 +15,15 @@ Scorer = Callable[[Any, Any], Score]
 NO_OUTPUT_FIELD = MISSING + "output_field_absent"
 NO_EXPECTED = MISSING + "expected_absent"
 NOT_POSITIVE = EXCLUDED + "not_positive"
+NEVER_MATCH = MISSING + "labels_never_match"
+
+_LARGEST = 1e150
+"""Sums and squares of errors stay finite."""
+_NUMBER = re.compile(
+    r"(?<![A-Za-z0-9_])(?<![0-9]\.)-?"
+    r"(?:(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?|(?<!\.)\.[0-9]+)(?:[eE][-+]?[0-9]{1,3}\b)?"
+)
+_WRITTEN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.[0-9]+)?")
 
 
 def same(left: Any, right: Any, tidy: Callable[[str], str] = str.strip) -> bool:
@@ -36,13 +47,26 @@ def _exact_match(spec: specs.ExactMatch) -> Scorer:
     return lambda actual, expected: int(same(actual, expected, tidy))
 
 
+def kind_of(value: Any) -> type:
+    """Values of two kinds are never the same."""
+    return float if type(value) is int else type(value)
+
+
+def _numbers_in(text: str) -> Iterator[Decimal]:
+    for found in _NUMBER.finditer(text.replace("\u2212", "-")):
+        yield Decimal(found[0].replace(",", ""))
+
+
 def _contains(spec: specs.Contains) -> Scorer:
     tidy = str.casefold if spec.casefold else str
 
     def holds(actual: Any, wanted: Any) -> bool:
         if isinstance(actual, list):
             return any(same(item, wanted, tidy) for item in actual)
-        return tidy(as_text(wanted)) in tidy(as_text(actual))
+        text, written = as_text(actual), as_text(wanted)
+        if spec.value or not (is_number(wanted) or _WRITTEN_NUMBER.fullmatch(written.strip())):
+            return tidy(written) in tidy(text)
+        return Decimal(written.replace(",", "")) in _numbers_in(text)
 
     def score(actual: Any, expected: Any) -> Score:
         wanted = [spec.value] if spec.value else expected if isinstance(expected, list) else [expected]
@@ -102,9 +126,7 @@ def _absolute_error(spec: specs.PredictiveAbsoluteError) -> Scorer:
             return MISSING + "expected_out_of_range"
         if not is_number(actual):
             return MISSING + "not_a_number"
-        return (
-            float(abs(actual - expected)) if expected - (high - low) < actual < expected + (high - low) else high - low
-        )
+        return float(abs(min(max(actual, -_LARGEST), _LARGEST) - expected))
 
     return score
 
@@ -121,4 +143,5 @@ _BUILDERS: dict[type, Callable[[Any], Scorer]] = {
 
 
 def scorer_for(spec: specs.FieldEvaluator) -> Scorer:
-    return _BUILDERS[type(spec)](spec)
+    score = _BUILDERS[type(spec)](spec)
+    return time_limited(score) if isinstance(spec, specs.Regex | specs.JsonSchema) else score

@@ -5,14 +5,13 @@ from collections import Counter
 from oloproof_runtime.engine.columns import Columns
 from oloproof_schema.canonical import decode_lines, join_lines
 from oloproof_schema.fields import slice_values
+from oloproof_schema.privacy import FEWEST_SHARING
 from oloproof_schema.runs.record import Confusion
 from oloproof_schema.scoring.spec import ComparingEvaluator
 from oloproof_schema.table import score_column
 
 _MOST_LABELS = 20
 _LONGEST_LABEL = 40
-_CASES_PER_LABEL = 5
-"""With fewer, the expected values are answers and not classes, and a public page must not show them."""
 
 
 def confusion_of(columns: Columns, spec: ComparingEvaluator) -> Confusion | None:
@@ -30,9 +29,10 @@ def confusion_of(columns: Columns, spec: ComparingEvaluator) -> Confusion | None
         labels = sorted({truth for truth, _ in pairs}, key=lambda label: (label.isdecimal() and len(label), label))
         if len(labels) > _MOST_LABELS or any(len(label) > _LONGEST_LABEL for label in labels):
             return None
-    if len(labels) < 2 or pairs.total() < _CASES_PER_LABEL * len(labels):
+    # With so few cases each, the expected values are answers and not classes.
+    if len(labels) < 2 or pairs.total() < FEWEST_SHARING * len(labels):
         return None
     counts = [[0] * (len(labels) + 1) for _ in labels]
     for (truth, predicted), count in pairs.items():
         counts[labels.index(truth)][labels.index(predicted) if predicted in labels else -1] += count
-    return Confusion(metric=spec.criterion, labels=labels, counts=counts)
+    return Confusion(metric=spec.criterion, labels=labels, counts=counts).public

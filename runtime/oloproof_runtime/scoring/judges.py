@@ -5,9 +5,10 @@ from typing import Any
 
 from oloproof_runtime.engine.calls import Questions, StepCalls
 from oloproof_runtime.engine.columns import Columns
+from oloproof_runtime.engine.spool import Held
 from oloproof_runtime.engine.store import Store
 from oloproof_runtime.engine.workers.messages import Job
-from oloproof_runtime.runs.cases import own_files
+from oloproof_runtime.runs.footprint import known_files
 from oloproof_runtime.scoring.built_in import NO_OUTPUT_FIELD
 from oloproof_runtime.systems.jobs import NO_OUTER_TIMEOUT_S
 from oloproof_runtime.systems.user_code import EVALUATOR_ARGUMENTS
@@ -36,9 +37,10 @@ def cases_to_judge(spec: RubricJudge, inputs: list[Any], outputs: list[Any], exp
 
 
 def _questions(spec: RubricJudge, columns: Columns) -> Iterator[Questions]:
-    for chunk in zip(*map(columns.values, ("input", "output", "expected")), strict=True):
-        cases = cases_to_judge(spec, *chunk)
-        yield Questions(list(map(encode, cases)), {row: b"null" for row, case in enumerate(cases) if case is None})
+    for chunk, values in enumerate(zip(*map(columns.values, ("input", "output", "expected")), strict=True)):
+        cases = cases_to_judge(spec, *values)
+        skipped: dict[int, Held] = {row: b"null" for row, case in enumerate(cases) if case is None}
+        yield Questions(list(map(encode, cases)), skipped, afresh=columns.redacted_rows("output", chunk))
 
 
 def judge_scores(
@@ -71,9 +73,12 @@ def python_job(spec: PythonEvaluator, step: ScoreStep, plan: Plan) -> Job:
 
 def _answered_cases(columns: Columns) -> Iterator[Questions]:
     """`[input, output, expected, metadata]` for each case that has an output."""
-    for errors, *chunk in zip(*map(columns.lines, ("error", *EVALUATOR_ARGUMENTS)), strict=True):
-        lines = [b"[%b,%b,%b,%b]" % parts for parts in zip(*chunk, strict=True)]
-        yield Questions(lines, {row: b"null" for row, error in enumerate(errors) if error != b"null"})
+    for chunk, (errors, *values) in enumerate(
+        zip(*map(columns.as_given, ("error", *EVALUATOR_ARGUMENTS)), strict=True)
+    ):
+        lines = [b"[%b,%b,%b,%b]" % parts for parts in zip(*values, strict=True)]
+        skipped: dict[int, Held] = {row: b"null" for row, error in enumerate(errors) if error != b"null"}
+        yield Questions(lines, skipped, afresh=columns.redacted_rows("output", chunk))
 
 
 def python_scores(step: ScoreStep, calls: StepCalls, columns: Columns) -> Iterator[tuple[int, list[Score]]]:
@@ -84,7 +89,7 @@ def python_scores(step: ScoreStep, calls: StepCalls, columns: Columns) -> Iterat
         columns.put(note_column(step.metric.name), answers.chunk, answers.error_lines())
         yield answers.chunk, scores
     if step.labels:
-        record_judge(step, columns, own_files(calls, columns))
+        record_judge(step, columns, known_files(calls.touches, calls.context, columns))
 
 
 def _checked(value: Any, metric: Metric) -> Score:

@@ -1,14 +1,22 @@
 """Scores every output with one evaluator."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from oloproof_runtime.engine.calls import StepCalls
 from oloproof_runtime.engine.columns import Columns
 from oloproof_runtime.engine.context import Context, Needs
 from oloproof_runtime.engine.workers.messages import Job
-from oloproof_runtime.runs.cases import Scores, Worked
-from oloproof_runtime.scoring.built_in import NO_EXPECTED, NO_OUTPUT_FIELD, NOT_POSITIVE, same, scorer_for
+from oloproof_runtime.runs.cases import Scores, Worked, load
+from oloproof_runtime.scoring.built_in import (
+    NEVER_MATCH,
+    NO_EXPECTED,
+    NO_OUTPUT_FIELD,
+    NOT_POSITIVE,
+    kind_of,
+    same,
+    scorer_for,
+)
 from oloproof_runtime.scoring.confusion import confusion_of
 from oloproof_runtime.scoring.judges import judge_job, judge_scores, python_job, python_scores
 from oloproof_schema.canonical import decode_lines, encode_lines, join_lines
@@ -26,7 +34,7 @@ def _job(step: ScoreStep, context: Context) -> Job | None:
 
 def prepare(step: ScoreStep, context: Context) -> None:
     if job := _job(step, context):
-        context.caller(job)
+        load(job, context)
 
 
 def run(step: ScoreStep, context: Context, needs: Needs) -> Scores:
@@ -55,8 +63,9 @@ def put_scores(step: ScoreStep, columns: Columns, chunks: Iterable[tuple[int, li
         columns.put(score_column(step.metric.name), chunk, encode_lines(scores))
 
 
-def _built_in_scores(spec: specs.FieldEvaluator, columns: Columns) -> Iterator[list[Score]]:
+def _built_in_scores(spec: specs.FieldEvaluator, columns: Columns) -> list[list[Score]]:
     score = scorer_for(spec)
+    kinds: tuple[set[type], set[type]] = set(), set()
     compares = isinstance(spec, specs.ComparingEvaluator) and not (isinstance(spec, specs.Contains) and spec.value)
     path = spec.expected_path if isinstance(spec, specs.ComparingEvaluator) else None
     recall = spec if isinstance(spec, specs.PredictiveClassRate) and spec.type == "predictive_recall" else None
@@ -67,12 +76,19 @@ def _built_in_scores(spec: specs.FieldEvaluator, columns: Columns) -> Iterator[l
         if error or actual is ABSENT:
             # Recall does not depend on what was predicted for a negative case.
             return NOT_POSITIVE if recall and not same(expected, recall.positive) else NO_OUTPUT_FIELD
+        kinds[0].add(kind_of(actual))
+        kinds[1].add(kind_of(expected))
         return score(actual, expected)
 
-    for chunk in zip(*map(columns.lines, ("output", "expected", "error")), strict=True):
+    chunks = []
+    for chunk in zip(columns.as_given("output"), columns.lines("expected"), columns.lines("error"), strict=True):
         # Labels repeat, so each distinct case is decoded and scored once.
         cases = list(zip(*chunk, strict=True))
         distinct = dict.fromkeys(cases)
         outputs, expected, errors = (decode_lines(join_lines(lines)) for lines in zip(*distinct, strict=True))
         scores = map(guarded, pluck_all(outputs, spec.field), pluck_all(expected, path), errors)
-        yield list(map(dict(zip(distinct, scores, strict=True)).__getitem__, cases))
+        chunks.append(list(map(dict(zip(distinct, scores, strict=True)).__getitem__, cases)))
+    needs_equals = isinstance(spec, specs.ExactMatch | specs.PredictiveCorrect | specs.PredictiveClassRate)
+    if needs_equals and kinds[0] - {type(None)} and kinds[0].isdisjoint(kinds[1]):
+        return [[each if each in (NO_EXPECTED, NO_OUTPUT_FIELD) else NEVER_MATCH for each in chunk] for chunk in chunks]
+    return chunks

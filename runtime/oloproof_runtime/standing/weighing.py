@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 
-from oloproof_runtime.comparison.history import open_comparisons
 from oloproof_runtime.drift.history import DriftHistory, drift_histories
 from oloproof_runtime.engine.journal import unfinished_runs
 from oloproof_runtime.engine.store import Store
 from oloproof_runtime.leakage.status import status_since
+from oloproof_runtime.release.compared import open_comparisons
 from oloproof_runtime.release.current import Verdicts
 from oloproof_runtime.runs.stored import load_run
 from oloproof_schema.comparison.record import Comparison

@@ -1,6 +1,6 @@
 """Two runs, paired case by case."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from oloproof_schema.base import Digest, Model
@@ -42,6 +42,11 @@ CaseIds = dict[str, dict[str, list[str]]]
 class ComparisonResult:
     stored: Stored[Comparison]
     case_ids: CaseIds
+    public_ids: CaseIds
+
+    @property
+    def public(self) -> "ComparisonResult":
+        return replace(self, case_ids=self.public_ids)
 
     @property
     def exit_code(self) -> int:

@@ -1,6 +1,6 @@
 """A recorded leakage check. It holds ids, counts, options and digests, and nothing of the training data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from oloproof_schema.base import Digest, Model
@@ -74,6 +74,17 @@ class LeakageResult:
     """Once it is recorded: what all the checks of the suite now come to."""
     clean_suite: str | None = None
     """The file that holds the suite without the leaked cases."""
+    public_ids: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def public(self) -> "LeakageResult":
+        files = [
+            file.model_copy(
+                update={key: [self.public_ids[i] for i in getattr(file, key)] for key in ("leaked", "near")}
+            )
+            for file in self.check.files
+        ]
+        return replace(self, check=self.check.model_copy(update={"files": files}))
 
     @property
     def exit_code(self) -> int:

@@ -1,6 +1,6 @@
 """A recipe judged across seeds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from oloproof_schema.base import Digest, Model
@@ -49,6 +49,9 @@ class Recipe(Record):
     def objects(self) -> list[str]:
         return self.table.objects()
 
+    def public_objects(self) -> list[str]:
+        return self.table.public_objects()
+
 
 def unstable_rows(columns: list[list[Score]]) -> list[int]:
     """The cases that pass under one checkpoint and fail under another."""
@@ -60,6 +63,11 @@ class RecipeResult:
     stored: Stored[Recipe]
     unstable: list[str]
     """The ids of the cases that pass under one checkpoint and fail under another."""
+    public_unstable: list[str]
+
+    @property
+    def public(self) -> "RecipeResult":
+        return replace(self, unstable=self.public_unstable)
 
     @property
     def exit_code(self) -> int:

@@ -2,7 +2,10 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from oloproof_schema.base import Digest, Model
+from oloproof_schema.privacy import FEWEST_SHARING, rare_value
 from oloproof_schema.reasons import VOIDING, Grade, State, grade_of
 
 
@@ -44,12 +47,34 @@ class Decision(Measurement):
     min: float | None = None
     max: float | None = None
     max_failures: int | None = None
+    severity: Literal["block", "warn"] = "block"
+    opponent: Digest | None = None
+    """The run that a comparison rule was decided against."""
     state: State
     reasons: list[str]
     more_cases: int | None = None
     """About how many more cases like these would settle it."""
     settled_without_missing: bool = False
     """It would be decided if the missing cases had gone like the observed ones."""
+    doubts: list[str] = []
+    """The reasons why a PASS would not hold, which the interval alone does not show."""
+    more_labels: int | None = None
+    """About how many more labels like these would answer the doubt about a judge."""
+
+    @property
+    def compares(self) -> bool:
+        return self.kind not in ("interval", "observed_count")
+
+
+class Overturns(Model):
+    """How labels corrected an evaluator. A score on a scale counts as part pass and part fail."""
+
+    passes: float
+    passes_overturned: float
+    fails: float
+    fails_overturned: float
+    passes_in_run: int
+    """How many of the passes are outputs of this very run."""
 
 
 class Trust(Model):
@@ -68,6 +93,7 @@ class Trust(Model):
     bias: float | None = None
     label_sources: list[str] = []
     """Who or what made the labels."""
+    overturns: Overturns | None = None
 
 
 class LeakageStatus(Model):
@@ -101,11 +127,26 @@ class Verdict(Model):
     policy_file: str = ""
     what_if: bool = False
     """It was reached under another policy than the run's, and is no part of the standing."""
+    public_details: dict[str, str] = Field(default={}, exclude=True)
+    """What stands for each private sentence of `details`."""
+
+    @property
+    def public(self) -> "Verdict":
+        """As it is stored and summarised."""
+        slices, numbers = [], dict[str, int]()
+        for each in self.slices:
+            if each.scope and sum(dict(each.cases).values()) < FEWEST_SHARING:
+                rare = rare_value(numbers.setdefault(each.scope, len(numbers) + 1))
+                each = each.model_copy(update={"scope": f"{each.scope.partition('=')[0]}={rare}"})
+            slices.append(each)
+        details = [self.public_details.get(detail, detail) for detail in self.details]
+        return self.model_copy(update={"slices": slices, "details": details, "public_details": {}})
 
     @property
     def voids(self) -> list[str]:
         """The reasons that withdrew every decision. A leak that only warns is not one."""
-        return [r for r in self.reasons if r in VOIDING and (r != "leakage_found" or self.leakage.required)]
+        voids = [r for r in self.reasons if r in VOIDING or not self.decisions]
+        return [reason for reason in voids if reason != "leakage_found" or self.leakage.required]
 
     @property
     def grade(self) -> Grade:

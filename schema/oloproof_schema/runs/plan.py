@@ -8,10 +8,12 @@ from pydantic import Field
 
 from oloproof_schema.base import Digest, Model
 from oloproof_schema.canonical import decode
+from oloproof_schema.fields import pluck
 from oloproof_schema.leakage.plan import LeakageStep
 from oloproof_schema.leakage.spec import LeakageSpec
 from oloproof_schema.metamorphic.plan import RelationStep, TransformStep
 from oloproof_schema.plan import Plan, Step
+from oloproof_schema.privacy import hidden
 from oloproof_schema.record import Evidence
 from oloproof_schema.release.decide import DecideStep
 from oloproof_schema.runs.suite import SuiteStep
@@ -49,6 +51,12 @@ class Fingerprints(Model):
     system: Digest
     evaluators: Digest
 
+
+_PRIVATE_KEYS = (
+    *("system.config", "system.http.headers", "system.chat.prompt", "system.chat.system_prompt"),
+    *("system.chat.extra_body", "system.chat.headers", "evaluator.extra_body", "evaluator.headers"),
+    *("evaluator.value", "evaluator.pattern", "evaluator.schema", "evaluator.rubric_text", "rubric"),
+)
 
 RunStep = Annotated[
     SuiteStep | LeakageStep | TransformStep | CallStep | ScoreStep | RelationStep | DecideStep,
@@ -88,7 +96,18 @@ class RunPlan(Plan):
 
     @cached_property
     def evaluators(self) -> dict[str, Any]:
-        return evaluator_essences(self.steps)
+        return evaluator_essences(self.public.steps)
+
+    @cached_property
+    def public(self) -> "RunPlan":
+        """What is stored for anyone to read: without prompts, settings and the like, or the files that they name."""
+        plan = self.plain()
+        plan["inputs"] = [item for item in plan["inputs"] if item["kind"] != "named"]
+        for *parents, key in (path.split(".") for path in _PRIVATE_KEYS):
+            for step in plan["steps"]:
+                if isinstance(holder := pluck(step, ".".join(parents)), dict) and key in holder:
+                    holder[key] = hidden(holder[key])
+        return RunPlan.model_validate(plan)
 
 
 def evaluator_essences(steps: Sequence[Step]) -> dict[str, Any]:

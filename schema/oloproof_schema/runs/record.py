@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import msgspec
+
 from oloproof_schema.base import Digest, Model
-from oloproof_schema.record import Record, Stored
+from oloproof_schema.privacy import FEWEST_SHARING, rare_value
+from oloproof_schema.record import Evidence, Record, Stored
 from oloproof_schema.release.verdict import Decision, Verdict
 from oloproof_schema.runs.plan import Fingerprints
 from oloproof_schema.scoring.plan import Metric
@@ -15,9 +18,9 @@ class SystemIdentity(Model):
     name: str
     version: str | None
     digest: Digest
-    """Covers the plan's system fingerprint and both fields below."""
-    files: dict[str, str]
-    """The digests of the project files that it imported or opened."""
+    """Covers the plan's system fingerprint, the files that it is known to use, and `settings`."""
+    files: dict[str, str] = {}
+    """Those files' digests, in a run that has no footprint."""
     settings: Digest | None
     """The digest of the environment variables, other than secrets, that its spec names."""
 
@@ -26,9 +29,29 @@ class SystemIdentity(Model):
         return " ".join(part[:100] for part in (self.name, self.version) if part)
 
 
+class Footprint(msgspec.Struct):
+    """What a run's system rested on. It names files, so it is content."""
+
+    files: dict[str, str]
+    """The digests of the files that it is known to use."""
+    watched: dict[str, str] = {}
+    """The digests of the project's other files, and of data outside it that was opened."""
+    listed: dict[str, list[str]] = {}
+    """What was in each folder that it listed."""
+    packages: dict[str, str] = {}
+    evaluator_packages: dict[str, str] = {}
+    """The versions of the distributions that were imported."""
+    contents: str | None = None
+    """A fingerprint of the system in which files count by their bytes, whatever their names."""
+    substance: str | None = None
+    """The same, without its `version` and the keys of `config` that its code never mentions."""
+
+
 class Usage(Model):
     calls: int = 0
     reused: int = 0
+    asked_again: int = 0
+    """The further calls with which `--reuse` made sure of the system."""
     seconds: float = 0
     """Summed over calls, so concurrent calls all count."""
     prompt_tokens: int = 0
@@ -52,13 +75,29 @@ class Confusion(Model):
     counts: list[list[int]]
     """A row for each expected label; a column for each predicted label, and a last one for any other output."""
 
+    @property
+    def public(self) -> "Confusion":
+        rows = enumerate(zip(self.labels, self.counts, strict=True), 1)
+        labels = [label if sum(counts) >= FEWEST_SHARING else rare_value(n) for n, (label, counts) in rows]
+        return self.model_copy(update={"labels": labels})
+
 
 class Run(Record):
     folder = "runs"
 
     description: str | None
     plan: Digest
-    """The object that holds the RunPlan."""
+    """The object that holds the RunPlan, in its public form."""
+    whole_plan: Digest | None = None
+    footprint: Digest | None = None
+    """The object that holds the Footprint."""
+    duplicates: int | None = None
+    """How many cases repeat an earlier one. None when they were not counted."""
+    trial: Digest | None = None
+    """Runs share it when they put one system to one test."""
+    attempts: int = 1
+    unpassed_attempts: int = 0
+    """The runs of this trial so far, and how many of the earlier ones did not pass."""
     plan_digest: Digest
     fingerprints: Fingerprints
     system: SystemIdentity
@@ -76,8 +115,13 @@ class Run(Record):
     confusions: list[Confusion]
     verdict: Verdict
 
+    def footprint_in(self, evidence: Evidence) -> Footprint:
+        if self.footprint is None:
+            return Footprint(self.system.files)
+        return msgspec.json.decode(evidence.read(self.footprint), type=Footprint)
+
     def objects(self) -> list[str]:
-        return [self.plan, *self.table.objects()]
+        return [self.plan, *filter(None, (self.whole_plan, self.footprint)), *self.table.objects()]
 
     def public_objects(self) -> list[str]:
         return [self.plan, *self.table.public_objects()]
@@ -123,8 +167,12 @@ class Result:
         return {
             "run_id": self.run_id,
             **self.verdict.plain(),
-            **self.run.record.model_dump(mode="json", include={"plan_digest", "errors", "usage"}),
+            **self.run.record.model_dump(mode="json", include={"plan_digest", "errors", "usage", "attempts"}),
         }
+
+    @property
+    def public(self) -> "Result":
+        return Result(self.run, self.verdict.public)
 
 
 class Unfinished(Record):

@@ -27,6 +27,9 @@ class Metric(Model):
     low: float = 0
     high: float = 1
     lower_is_better: bool = False
+    direction_declared: bool = False
+    counts_failed_calls: bool = False
+    """A failed call gets the worst score, and is not missing."""
     copies: Copies | None = None
     """The copies that a metamorphic relation compares with their originals."""
     curve: str | None = None
@@ -36,6 +39,11 @@ class Metric(Model):
     def passes_or_fails(self) -> bool:
         """Each case scores 1 or 0, so that failures can be counted and labels say yes or no."""
         return self.kind == "rate"
+
+    @property
+    def has_direction(self) -> bool:
+        """Only its author knows which end of a function's own scale is better."""
+        return self.direction_declared or self.passes_or_fails or self.evaluator != "python"
 
     @property
     def worst(self) -> float:
@@ -65,6 +73,8 @@ class ScoreStep(Step):
     """The plan's inputs that the evaluator is made of."""
 
     def essence(self) -> dict[str, Any]:
-        """The rubric counts by its words, and `deterministic` only vouches."""
-        terms = self.evaluator.essence()
-        return {key: terms[key] for key in terms if key not in ("rubric_text", "rubric_file", "deterministic")}
+        """The rubric counts by its words, `deterministic` only vouches, and `direction` only scores failed calls."""
+        terms, inert = self.evaluator.essence(), {"rubric_text", "rubric_file", "deterministic"}
+        if not (self.metric.lower_is_better and self.metric.counts_failed_calls):
+            inert.add("direction")
+        return {key: terms[key] for key in terms if key not in inert}

@@ -87,7 +87,7 @@ class PredictiveAbsoluteError(PredictiveEvaluator):
     """Mean absolute error."""
 
     type: Literal["predictive_absolute_error"] = Field(description="The kind of evaluator.")
-    target_range: Range = Field(description="The lowest and highest possible target. Its width caps each error.")
+    target_range: Range = Field(description="The lowest and highest possible target.")
 
 
 class PythonEvaluator(Evaluator):
@@ -104,7 +104,7 @@ class PythonEvaluator(Evaluator):
         default=None, description="The lowest and highest score, for a mean. Without it, return true or false."
     )
     direction: Literal["higher", "lower"] | None = Field(
-        default=None, description="Which end of `score_range` is better. Comparisons and failed calls need it."
+        default=None, description="Which end of its scale is better. With a `score_range`, comparisons need it."
     )
     timeout_s: Seconds = Field(default=120, description="How long one call may take.")
     labels: Text | None = Field(default=None, description=_LABELS)

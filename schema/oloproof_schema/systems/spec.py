@@ -39,3 +39,6 @@ class SystemSpec(Choice):
     batch_size: Positive | None = Field(
         default=None, description="The callable takes a list of up to this many inputs and returns as many outputs."
     )
+
+    def essence(self) -> dict[str, Any]:
+        return {key: value for key, value in super().essence().items() if key != "ignore"}

@@ -13,8 +13,7 @@ import msgspec
 
 from oloproof_files.paths import digest_path
 from oloproof_runtime.engine.workers.cluster_task import Assignment, Report, call_batch, release
-from oloproof_runtime.engine.workers.messages import Batch, FileStamps, Job, Reply
-from oloproof_runtime.engine.workers.stamps import merge_stamps
+from oloproof_runtime.engine.workers.messages import Batch, Job, Reply, Touches
 from oloproof_schema.errors import InputError, RunError
 from oloproof_schema.variables import variables_in
 
@@ -29,7 +28,7 @@ class Cluster:
         except ImportError:
             raise InputError("--scheduler needs Dask", "run `pip install distributed`") from None
         self.declared: dict[str, str] = {}
-        self.files: FileStamps = {}
+        self.touches = Touches()
         self._dask = distributed
         self._finished: SimpleQueue[Any] = SimpleQueue()
         try:
@@ -96,14 +95,17 @@ class Cluster:
             hint = "check that the workers are up and have Oloproof installed, then --resume"
             raise RunError(f"the Dask cluster could not run a task: {error}", hint) from None
         self.declared = report.declared
-        merge_stamps(self.files, {name: self._local_stamp(name, digest) for name, digest in report.files.items()})
+        report.touches.stamps = {name: self._local_stamp(name, digest) for name, digest in report.files.items()}
+        self.touches.add(report.touches)
+        for reply in report.replies:
+            reply.touches = self.touches if reply is report.replies[0] and report.files else Touches()
         return report
 
     def _local_stamp(self, name: str, digest: str | None) -> tuple[int, int] | None:
         """The evidence names this machine's files, so a worker must have read the very same bytes."""
-        if digest is None:
-            return None
         path = self._assignment.root / name
+        if digest is None or (name.startswith("../") and not path.is_file()):
+            return None
         if digest_path(path) != digest:
             raise RunError(f"a Dask worker read another `{name}` than this machine has", "bring the copies in line")
         return path.stat().st_mtime_ns, path.stat().st_size

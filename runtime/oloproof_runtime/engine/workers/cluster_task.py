@@ -5,10 +5,12 @@ import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
+
 from oloproof_files.paths import digest_path
-from oloproof_runtime.engine.workers.messages import Batch, Job, Reply
+from oloproof_runtime.engine.workers.messages import Batch, Job, Reply, Touches
 from oloproof_runtime.engine.workers.pool import Pool
-from oloproof_runtime.engine.workers.stamps import digests_of
+from oloproof_runtime.engine.workers.stamps import CHANGED_MIDWAY, digests_of
 from oloproof_schema.errors import InputError, listed
 
 _IDLE_S = 120
@@ -31,6 +33,7 @@ class Report:
     declared: dict[str, str]
     files: dict[str, str | None]
     """The digest of each project file newly read, or None for one that was written to."""
+    touches: Touches
 
 
 @dataclass
@@ -55,9 +58,13 @@ def call_batch(assignment: Assignment, batch: Batch) -> Report:
     except BaseException:
         loaded.pool.close()
         raise
-    news = {name: stamp for name, stamp in loaded.pool.files.items() if (name, stamp) not in loaded.reported}
+    touches = loaded.pool.touches
+    news = {name: stamp for name, stamp in touches.stamps.items() if (name, stamp) not in loaded.reported}
     loaded.reported |= set(news.items())
-    report = Report(replies, loaded.pool.declared, {**dict.fromkeys(news), **digests_of(assignment.root, news)})
+    digests = digests_of(assignment.root, news)
+    rewritten = {name: None for name in touches.rewritable if digests.get(name) == CHANGED_MIDWAY}
+    files = {**dict.fromkeys(news), **digests, **rewritten}
+    report = Report(replies, loaded.pool.declared, files, msgspec.structs.replace(touches, stamps={}))
     loaded.expiry = threading.Timer(_IDLE_S, release, [assignment.token])
     loaded.expiry.daemon = True
     loaded.expiry.start()

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import msgspec
 
 FileStamps = dict[str, tuple[int, int] | None]
-"""Each project file's modification time and size when it was first read, or None once it was written to."""
+"""Each file's modification time and size when it was first read, or None once it was written to."""
 
 LENGTH = struct.Struct("<Q")
 
@@ -21,6 +21,25 @@ class Board:
         cells = memoryview(mmap.mmap(descriptor, 0)).cast("d")
         self.pulse, self.rows, self.began = cells[:2], cells[2::2], cells[3::2]
         """A heartbeat and the processor time used; and for each slot, the row under way and when its call began."""
+
+
+class Touches(msgspec.Struct, tag=True, omit_defaults=True):
+    """What user code was seen to use, by paths from the project's folder."""
+
+    stamps: FileStamps = {}
+    rewritable: set[str] = set()
+    """Files that it may have written to unseen, as through a memory map."""
+    listed: set[str] = set()
+    modules: dict[str, str] = {}
+    """The folder from which each top-level module was imported."""
+
+    def add(self, news: "Touches") -> None:
+        for name, stamp in news.stamps.items():
+            if stamp is None or name not in self.stamps:
+                self.stamps[name] = stamp
+        self.rewritable |= news.rewritable
+        self.listed |= news.listed
+        self.modules |= news.modules
 
 
 class Job(msgspec.Struct, frozen=True):
@@ -51,7 +70,7 @@ class Ready(msgspec.Struct, tag=True):
     asynchronous: bool
     declared: dict[str, str]
     """The `name` and `version` that `@system` gives it, and `config: ignored` if it takes none."""
-    files: FileStamps
+    touches: Touches
 
 
 class Done(msgspec.Struct, tag=True):
@@ -62,7 +81,9 @@ class Done(msgspec.Struct, tag=True):
     errors: dict[int, dict[str, str]]
     seconds: float
     tokens: dict[str, int]
-    files: FileStamps
+    touches: Touches
+    unredacted: dict[int, bytes]
+    """The outputs that held a secret, as they were. They are only for scoring."""
     split: bool = False
     """A batched call raised, and its halves should be tried apart."""
 
@@ -114,15 +135,19 @@ class Reply:
     """By row."""
     seconds: float = 0
     tokens: dict[str, int] = field(default_factory=dict)
+    unredacted: dict[int, bytes] = field(default_factory=dict)
+    touches: Touches = field(default_factory=Touches)
+    """What is new since the last reply."""
 
 
 class Caller(Protocol):
     """Runs one Job, on this machine or on a cluster. It has loaded the function by the time that it exists."""
 
     declared: dict[str, str]
-    files: FileStamps
+    touches: Touches
 
     def call(self, batches: Iterator[Batch], total: int) -> Iterator[Reply]:
         """Answers every row once, in any order. It takes batches only as it needs them."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Lets idle workers end cleanly, and takes in what they touch as they do. It may be called twice."""

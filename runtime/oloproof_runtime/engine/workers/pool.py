@@ -11,15 +11,25 @@ from pathlib import Path
 from time import monotonic
 
 from oloproof_files.bulk import usable_cores
-from oloproof_runtime.engine.workers.messages import Batch, Done, FileStamps, Job, Ready, Reply, Stopped, call_error
+from oloproof_runtime.engine.workers.messages import (
+    Batch,
+    Done,
+    Job,
+    Ready,
+    Reply,
+    Stopped,
+    Touches,
+    call_error,
+)
 from oloproof_runtime.engine.workers.process import WorkerProcess
 from oloproof_runtime.engine.workers.secrets import Redactor
-from oloproof_runtime.engine.workers.stamps import merge_stamps
 from oloproof_schema.errors import Exit, InputError, RunError
 
 _TICK_S = 0.05
 _BATCH_S = 0.025
 """A batch holds about this much work, which is also all that a crash makes us repeat."""
+_BATCH_BYTES = 4_000_000
+_TO_END_S = 10
 _WAITING_BELOW_CORES = 0.25
 _MOST_PROCESSES = 8
 """Up to here (or the cores), each call has a process to itself, so code need not be thread-safe."""
@@ -29,7 +39,8 @@ _MOST_FAULTS_IN_A_ROW = 100
 class Pool:
     def __init__(self, job: Job, root: Path, show_output: bool = False) -> None:
         self.declared: dict[str, str] = {}
-        self.files: FileStamps = {}
+        self.touches = Touches()
+        self._untold = Touches()
         self._job, self._root, self._show_output = job, root, show_output
         self._selector = selectors.DefaultSelector()
         self._workers: list[WorkerProcess] = []
@@ -49,9 +60,16 @@ class Pool:
             raise
 
     def close(self) -> None:
-        for worker in self._workers[:]:
-            self._retire(worker)
-        self._selector.close()
+        idle, deadline = [w for w in self._workers if w.ready and not w.sent], monotonic() + _TO_END_S
+        try:
+            for worker in idle:
+                worker.dismiss()
+            for touches in (touches for worker in idle for touches in worker.last_touches(deadline)):
+                self.touches.add(touches)
+        finally:
+            for worker in self._workers[:]:
+                self._retire(worker)
+            self._selector.close()
 
     def call(self, batches: Iterator[Batch], total: int) -> Iterator[Reply]:
         self._left = total
@@ -111,6 +129,8 @@ class Pool:
                     self._on_ready(worker, message)
                 elif isinstance(message, Done):
                     yield from self._on_done(worker, message)
+                elif isinstance(message, Touches):
+                    self.touches.add(message)
                 elif worker.ready or not self._can_do_without(worker):
                     raise _stopped(message, self._has_loaded)
             if worker.hung_up and worker in self._workers:
@@ -124,21 +144,26 @@ class Pool:
         worker.ready = self._has_loaded = True
         self._asynchronous, self.declared = ready.asynchronous, ready.declared
         self._load_s = self._load_s or monotonic() - worker.started
-        merge_stamps(self.files, ready.files)
+        self.touches.add(ready.touches)
+        self._untold.add(ready.touches)
         if ready.asynchronous:
             self._lanes, self._most_workers = self._job.concurrency, 1
 
     def _on_done(self, worker: WorkerProcess, done: Done) -> Iterator[Reply]:
         batch, count = worker.take_back(done.slot), len(done.outputs)
-        merge_stamps(self.files, done.files)
+        self.touches.add(done.touches)
+        self._untold.add(done.touches)
         if done.split:
             self._halve(batch)
             return
         self._requeue(batch.part(count))
         self._call_s = done.seconds / count
-        self._batch_size = max(1, min(int(_BATCH_S / max(self._call_s, 1e-7)), 8 * max(count, self._batch_size)))
+        fitting = min(_BATCH_S / max(self._call_s, 1e-7), _BATCH_BYTES * count / sum(map(len, done.outputs)))
+        self._batch_size = max(1, min(int(fitting), 8 * max(count, self._batch_size)))
         errors = {batch.rows[index]: error for index, error in done.errors.items()}
-        yield Reply(batch.chunk, batch.rows[:count], done.outputs, errors, done.seconds, done.tokens)
+        unredacted = {batch.rows[index]: line for index, line in done.unredacted.items()}
+        news, self._untold = self._untold, Touches()
+        yield Reply(batch.chunk, batch.rows[:count], done.outputs, errors, done.seconds, done.tokens, unredacted, news)
 
     def _requeue(self, *batches: Batch) -> None:
         self._backlog.extendleft(batch for batch in reversed(batches) if batch.rows)

@@ -8,14 +8,26 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from select import select
 from tempfile import TemporaryFile
-from time import monotonic
+from time import monotonic, sleep
 
 import msgspec
 
-from oloproof_runtime.engine.workers.messages import LENGTH, Batch, Board, Done, Job, Ready, Stopped, Work, frame
+from oloproof_runtime.engine.workers.messages import (
+    LENGTH,
+    Batch,
+    Board,
+    Done,
+    Job,
+    Ready,
+    Stopped,
+    Touches,
+    Work,
+    frame,
+)
 
-_decode = msgspec.msgpack.Decoder(Ready | Done | Stopped).decode
+_decode = msgspec.msgpack.Decoder(Ready | Done | Stopped | Touches).decode
 
 
 @dataclass
@@ -69,7 +81,7 @@ class WorkerProcess:
         self._free_slots.append(slot)
         return self.sent.pop(slot).batch
 
-    def receive(self) -> list[Ready | Done | Stopped]:
+    def receive(self) -> list[Ready | Done | Stopped | Touches]:
         """Call when the channel is readable."""
         try:
             data = self.channel.recv(1 << 18)
@@ -116,6 +128,22 @@ class WorkerProcess:
         words = self._stderr.read().decode(errors="replace")
         names = {int(number): number.name for number in signal.Signals}
         return names.get(-status, f"exit status {status}"), words
+
+    def dismiss(self) -> None:
+        with suppress(OSError):
+            self.channel.shutdown(socket.SHUT_WR)
+
+    def last_touches(self, deadline: float) -> list[Touches]:
+        """Waits for a dismissed worker to end."""
+        messages = []
+        while monotonic() < deadline and not self.dead:
+            if select([self.channel], [], [], 0.05)[0]:
+                messages += self.receive()
+        while self._process.poll() is None and monotonic() < deadline:
+            sleep(0.001)
+        while not self.hung_up and select([self.channel], [], [], 0)[0]:
+            messages += self.receive()
+        return [message for message in messages if isinstance(message, Touches)]
 
     def kill(self) -> None:
         with suppress(ProcessLookupError, PermissionError):

@@ -32,12 +32,15 @@ def _map_text(value: Any, change: Callable[[str], str]) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
+def unnamed_secrets() -> list[str]:
+    return [name for name, value in os.environ.items() if sounds_secret(name) and len(value) >= 12]
+
+
 class Redactor:
     """Covers the named variables and any other that is called a key or token, since user code reads those itself."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        unnamed = [name for name, value in os.environ.items() if sounds_secret(name) and len(value) >= 12]
-        values = {os.environ.get(name, "").strip(): name for name in (*unnamed, *names)}
+        values = {os.environ.get(name, "").strip(): name for name in (*unnamed_secrets(), *names)}
         forms = {
             form: f"${{{name}}}"
             for value, name in values.items()
@@ -53,8 +56,11 @@ class Redactor:
                 text = text.replace(form, name)
         return text
 
-    def lines(self, lines: list[bytes]) -> list[bytes]:
+    def blank_out(self, lines: list[bytes]) -> dict[int, bytes]:
+        """Changes the lines in place, and gives back those that it changed, as they were."""
         joined = b"".join(lines) if self._encoded else b""
-        if not any(form in joined for form in self._encoded):
-            return lines
-        return [encode(_map_text(decode(line), lambda text: self.text(text, _SHORTEST_IN_OUTPUTS))) for line in lines]
+        found = [form for form in self._encoded if form in joined]
+        held = {row: line for row, line in enumerate(lines) if any(form in line for form in found)} if found else {}
+        for row, line in held.items():
+            lines[row] = encode(_map_text(decode(line), lambda text: self.text(text, _SHORTEST_IN_OUTPUTS)))
+        return held

@@ -5,13 +5,6 @@ from pathlib import Path
 from oloproof_files.paths import digest_file
 from oloproof_runtime.engine.workers.messages import FileStamps
 
-
-def merge_stamps(known: FileStamps, news: FileStamps) -> None:
-    for name, stamp in news.items():
-        if stamp is None or name not in known:
-            known[name] = stamp
-
-
 CHANGED_MIDWAY = "changed during the run"
 
 

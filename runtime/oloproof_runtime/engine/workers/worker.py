@@ -1,5 +1,6 @@
 """A worker process: loads one function, and calls it on whatever the pool sends."""
 
+import atexit
 import faulthandler
 import inspect
 import os
@@ -32,26 +33,36 @@ class Worker:
         self.board = Board(board)
         self.sending = threading.Lock()
         self.root = os.getcwd()
-        threading.Thread(target=self.beat, args=(os.getppid(),), daemon=True).start()
+        threading.Thread(target=_beat, args=(self.board, os.getppid()), daemon=True).start()
         self.job: Job = self.receive(Job)
-        self.redactor = Redactor(self.job.secrets)
+        self._redactor, self._variables = Redactor(self.job.secrets), len(os.environ)
         module, _, name = self.job.factory.partition(":")
         factory = getattr(import_module(module), name)
         self.watch = FileWatch()
+        # The first to register runs last, and so sees what the user's own exit functions write.
+        atexit.register(self.take_leave, os.getpid())
         try:
             self.function: Callable[[Any], Any] = factory(**self.job.arguments)
         except BaseException as error:
             self.stop(error, Exit.BAD_INPUT)
 
-    def beat(self, parent: int) -> None:
-        while os.getppid() == parent:
-            self.board.pulse[0], self.board.pulse[1] = monotonic(), process_time()
-            sleep(0.02)
-        _end()
+    @property
+    def redactor(self) -> Redactor:
+        """User code may bring in more secrets, as from a `.env`."""
+        if self._variables != len(os.environ):
+            self._redactor, self._variables = Redactor(self.job.secrets), len(os.environ)
+        return self._redactor
+
+    def take_leave(self, process: int) -> None:
+        """Letting go of the function lets Python close the files that it holds."""
+        if os.getpid() == process:
+            self.send(self.watch.news())
+            del self.function
 
     def receive(self, message_type: type[Any]) -> Any:
+        """None once the pool has no more work."""
         if len(header := self.inbox.read(LENGTH.size)) < LENGTH.size:
-            _end()
+            return None
         return msgspec.msgpack.decode(self.inbox.read(*LENGTH.unpack(header)), type=message_type)
 
     def send(self, message: msgspec.Struct) -> None:
@@ -74,6 +85,7 @@ class Worker:
         self.send(Ready(asynchronous, getattr(self.function, "declared", {}), self.watch.news()))
         if asynchronous:
             self.serve_async()
+            return
         while work := self.receive(Work):
             if work.threaded:
                 threading.Thread(target=self.run, args=(work,), daemon=True).start()
@@ -108,6 +120,7 @@ class Worker:
         def read() -> None:
             while work := self.receive(Work):
                 running[work.slot] = asyncio.run_coroutine_threadsafe(self.run_async(work), loop)
+            loop.call_soon_threadsafe(loop.stop)
 
         running: dict[int, Any] = {}
         threading.Thread(target=read, daemon=True).start()
@@ -151,7 +164,8 @@ class Worker:
         errors = {index: outputs.describe(error, self.redactor, self.root) for index, error in failures.items()}
         tokens = dict(outputs.tokens)
         outputs.tokens.clear()
-        return Done(work.slot, self.redactor.lines(results), errors, seconds, tokens, self.watch.news(), split)
+        unredacted = self.redactor.blank_out(results)
+        return Done(work.slot, results, errors, seconds, tokens, self.watch.news(), unredacted, split)
 
 
 def _unbatched(result: bytes | BaseException, count: int) -> list[Any]:
@@ -169,6 +183,13 @@ def _last_words(error: dict[str, str]) -> str:
     places = [line.strip() for line in error["traceback"].splitlines() if line.startswith('  File "')]
     where = next((place for place in reversed(places) if not place.startswith('File "/')), None)
     return f"{error['type']}: {error['message']}" + (f" ({where.replace('File ', 'in ')})" if where else "")
+
+
+def _beat(board: Board, parent: int) -> None:
+    while os.getppid() == parent:
+        board.pulse[0], board.pulse[1] = monotonic(), process_time()
+        sleep(0.02)
+    _end()
 
 
 def _end() -> NoReturn:
