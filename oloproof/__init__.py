@@ -3,10 +3,9 @@
 # The API loads on first use: the CLI starts here, and so does user code that wants only `system`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from oloproof.api import CompiledPlan, compile, gate, run
+    from oloproof.api import CompiledPlan, Result, compile, gate, run
     from oloproof.decorator import system
     from oloproof_schema.errors import InputError, OloproofError, RunError
-    from oloproof_schema.runs.record import Result
 
 __all__ = ["CompiledPlan", "InputError", "OloproofError", "Result", "RunError", "compile", "gate", "run", "system"]
 

@@ -43,11 +43,20 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def run_cli(arguments: list[str]) -> int:
-    if arguments and arguments[0] in COMMANDS:
-        from oloproof.dispatch import dispatch
+def _dispatch(command: str, *flags: str) -> int:
+    from oloproof.dispatch import dispatch
 
-        return dispatch(arguments[0], COMMANDS[arguments[0]], arguments[1:])
+    return dispatch(command, COMMANDS[command], list(flags))
+
+
+def run_cli(arguments: list[str]) -> int:
+    if arguments[:1] == ["run"]:
+        from oloproof.early_worker import early_worker_for
+
+        with early_worker_for(arguments[1:]):
+            return _dispatch(*arguments)
+    if arguments and arguments[0] in COMMANDS:
+        return _dispatch(*arguments)
     parser = _parser()
     if arguments and not arguments[0].startswith("-"):
         from oloproof_schema.errors import suggest

@@ -1,25 +1,28 @@
-"""Writes specs around a user's own function and data, from a look at the data and at one output."""
+"""This module writes specs around a user's own model and data, from a look at the data and at one output."""
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from oloproof.starting_checks import starting_checks
 from oloproof_files.paths import relative
 from oloproof_files.rows import read_rows
 from oloproof_files.source import DataFile
 from oloproof_files.suite import Suite
 from oloproof_runtime.engine.workers.messages import Batch
 from oloproof_runtime.engine.workers.pool import Pool
+from oloproof_runtime.runs.cases import as_input
 from oloproof_runtime.systems.jobs import system_job
 from oloproof_schema.base import CALLABLE_PATTERN
 from oloproof_schema.canonical import decode, encode
+from oloproof_schema.cells import Cells
 from oloproof_schema.errors import InputError, listed, suggest
-from oloproof_schema.fields import is_number, pluck_all
-from oloproof_schema.runs.suite import DatasetSpec
+from oloproof_schema.fields import ABSENT, pluck, pluck_all
+from oloproof_schema.runs.suite import DatasetSpec, SuiteStep
 from oloproof_schema.systems.spec import SystemSpec
 
 _MOST_TRIES = 3
@@ -35,38 +38,40 @@ class Draft:
     """What was guessed, for the user to check."""
 
 
-def draft_project(root: Path, system: str, data: Path, expected: str | None) -> Draft:
-    if not re.fullmatch(CALLABLE_PATTERN, system):
-        hint = "for `predict` in model/app.py, write `model.app:predict`"
-        raise InputError(f"`{system}` is not of the form module:function", hint)
+def draft_project(root: Path, given: str | Path, data: Path, expected: str | None) -> Draft:
+    """`given` is a saved model's path, or else a `module:function`."""
     if not root.is_dir():
-        raise InputError(f"there is no folder `{root}`", "name the folder from which the module can be imported")
+        raise InputError(f"there is no folder `{root}`", "name the folder that holds your model")
+    system = _system(root, given)
     dataset = _dataset(root, relative(data if data.exists() else root / data, root), expected)
-    inputs, answers = list[Any](), list[Any]()
-    for cases in Suite(dataset, root):
-        inputs = inputs or cases.values["input"]
-        answers += cases.values["expected"]
+    suite = Suite(dataset.model_copy(update={"frame": system.takes_tables}), root)
+    inputs, answers = list[Cells](), list[Any]()
+    for cases in suite:
+        inputs = inputs or [cases.cells["input"][row : row + 1] for row in range(min(len(cases), _MOST_TRIES))]
+        answers += cases.values("expected")
     first = next((answer for answer in answers if answer is not None), None)
     if first is None:
         raise InputError(f"no case in {dataset.path} has an `expected`", "add the right answer to each case")
-    output = _first_output(root, system, inputs)
+    read = SuiteStep(
+        id="", summary="", dataset=dataset, digest=suite.digest, cases=suite.count, groups=0, dtypes=suite.dtypes
+    )
+    output = _first_output(root, system, [as_input(system, read, each) for each in inputs])
     output_field, expected_field = _fields(output, first, expected)
-    values = pluck_all(answers, expected_field)
-    evaluator, rule = _check(values)
-    fields = {
-        "field": output_field,
-        "expected_field": None if expected_field == output_field else expected_field or ".",
-    }
-    _refuse_unlike(system, pluck_all([output], output_field)[0], values)
-    evaluator |= {key: value for key, value in fields.items() if value or (key == "field" and "max" in rule)}
+    values = [value for value in pluck_all(answers, expected_field) if value is not None and value is not ABSENT]
+    if system.callable:
+        _refuse_unlike(system.callable, pluck(output, output_field), values)
+    checks = starting_checks(values, output, output_field, expected_field)
     name = root.resolve().name or "model"
     source = {"path": dataset.path, "expected": dataset.expected} if dataset.expected else dataset.path
-    config = f"project: {_yaml(name)}\ndataset: {_yaml(source)}\nsystem:\n  name: {_yaml(name)}\n  callable: {system}\n"
+    kind = f"model: {_yaml(system.model)}" if system.model else f"callable: {system.callable}"
+    evaluators, rules = ("".join(f"  - {_yaml(each)}\n" for each in part) for part in (checks.evaluators, checks.rules))
+    approximate = "allow_approximate_methods: true\n" * checks.is_approximate
     files = {
-        "oloproof": f"{config}evaluators:\n  - {_yaml(evaluator)}\n",
-        "release": f"rules:\n  # A place to start. Set the bar that a release of yours must meet.\n  - {_yaml(rule)}\n",
+        "oloproof": f"project: {_yaml(name)}\ndataset: {_yaml(source)}\nsystem:\n  name: {_yaml(name)}\n  {kind}\n"
+        f"evaluators:\n{evaluators}",
+        "release": f"{approximate}rules:\n  # No constant answer clears these. Set your own bars.\n{rules}",
     }
-    bar = f"an error of at most {rule['max']:g}" if "max" in rule else f"{rule['min']:.0%} correct"
+    bars = " and ".join(f"{rule['metric']} of at least {rule['min']:g}" for rule in checks.rules)
     return Draft(
         {
             f"{stem}.yaml": f"# yaml-language-server: $schema=schema/{stem}.schema.json\nversion: 1\n{text}".encode()
@@ -74,10 +79,21 @@ def draft_project(root: Path, system: str, data: Path, expected: str | None) -> 
         },
         [
             f"oloproof.yaml compares {f'`{output_field}` in the' if output_field else 'the whole'} output with "
-            f"`{expected_field or 'expected'}`, in {len(answers):,} cases.",
-            f"release.yaml asks for {bar}. Set your own bar there.",
+            f"`{expected_field or 'expected'}`, in {len(answers):,} cases{checks.about}.",
+            f"release.yaml asks for {bars}. Set your own bars there.",
         ],
     )
+
+
+def _system(root: Path, given: str | Path) -> SystemSpec:
+    if isinstance(given, Path):
+        if not (path := given if given.exists() else root / given).exists():
+            raise InputError(f"there is no file `{given}`")
+        return SystemSpec(model=relative(path, root))
+    if not re.fullmatch(CALLABLE_PATTERN, given):
+        hint = "for `predict` in model/app.py, write `model.app:predict`; for a saved model, use --model"
+        raise InputError(f"`{given}` is not of the form module:function", hint)
+    return SystemSpec(callable=given)
 
 
 def _dataset(root: Path, name: str, expected: str | None) -> DatasetSpec:
@@ -95,17 +111,17 @@ def _dataset(root: Path, name: str, expected: str | None) -> DatasetSpec:
     return DatasetSpec(path=name, expected=likely)
 
 
-def _first_output(root: Path, system: str, inputs: list[Any]) -> Any:
+def _first_output(root: Path, system: SystemSpec, inputs: list[Sequence[bytes]]) -> Any:
     """One case may fail for reasons of its own, such as an empty cell."""
-    job, errors = system_job(SystemSpec(callable=system), concurrency=1, secrets=[], files={}), []
+    job, errors = system_job(system, concurrency=1, secrets=[], files={}), []
     with closing(Pool(job, root.absolute(), False)) as pool:
-        for value in inputs[:_MOST_TRIES]:
-            (reply,) = pool.call(iter([Batch(0, [0], [encode(value)])]), 1)
+        for case in inputs:
+            (reply,) = pool.call(iter([Batch(0, [0], case)]), 1)
             if not reply.errors:
                 return decode(reply.outputs[0])
             errors.append(reply.errors[0])
-    hint = f"it is given one case's input, as in {encode(inputs[0]).decode()[:200]}; if it takes another form, wrap it"
-    raise InputError(f"`{system}` failed on the first cases: {errors[0]['type']}: {errors[0]['message']}", hint)
+    hint = f"it is given one case's input, as in {inputs[0][0].decode()[:200]}; if it takes another form, wrap it"
+    raise InputError(f"{job.name} failed on the first cases: {errors[0]['type']}: {errors[0]['message']}", hint)
 
 
 def _fields(output: Any, answer: Any, named: str | None) -> tuple[str | None, str | None]:
@@ -130,18 +146,6 @@ def _fields(output: Any, answer: Any, named: str | None) -> tuple[str | None, st
 
 def _likeliest(keys: list[str], usual: Iterable[str]) -> str | None:
     return keys[0] if len(keys) == 1 else next((key for name in usual for key in keys if key.lower() == name), None)
-
-
-def _check(answers: list[Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """An evaluator and a rule. Fractions, or more whole numbers than classes could well be, mean a regression."""
-    numbers = {answer for answer in answers if is_number(answer)}
-    is_numeric = len(numbers) > 2 and not any(isinstance(answer, str | bool | list | dict) for answer in answers)
-    has_gaps = is_numeric and max(numbers) - min(numbers) + 1 > len(numbers) > 20 and len(numbers) > len(answers) / 4
-    if has_gaps or (is_numeric and any(number % 1 for number in numbers)):
-        low, high = min(numbers), max(numbers)
-        evaluator = {"type": "predictive_absolute_error", "criterion": "error", "target_range": [low, high]}
-        return evaluator, {"id": "accurate", "metric": "error", "max": float(f"{(high - low) / 5:.2g}")}
-    return {"type": "exact_match", "criterion": "correct"}, {"id": "accurate", "metric": "correct", "min": 0.8}
 
 
 def _refuse_unlike(system: str, prediction: Any, answers: list[Any]) -> None:

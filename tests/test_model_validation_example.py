@@ -24,7 +24,7 @@ def test_the_guide_runs_as_written(installed, tmp_path):
         assert "warning" not in outcome.err, (command, outcome.err)
 
     loans = installed.shell("oloproof inspect latest --json", tmp_path).json["verdict"]
-    rates = {metric["metric"]: metric["estimate"] for metric in loans["metrics"]}
+    rates = {metric["metric"]: metric["estimate"] for metric in loans["metrics"].values()}
     assert rates["correct"] == pytest.approx(0.9, abs=0.02)
     assert 0 < rates["flips_under_income_error_at_2"] < rates["flips_under_income_error_at_10"]
     assert {standing["state"] for standing in loans["standings"]} == {"declared"}

@@ -1,8 +1,8 @@
 """Finds a project's spec files and compiles the ones that a command needs."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -38,6 +38,8 @@ class Sources:
     drift: Path | None = None
     overrides: Sequence[str] = ()
     only: Kind | None = None
+    given: Mapping[Path, str] = field(default_factory=dict)
+    """The texts of specs that are in no file."""
 
     @property
     def root(self) -> Path:
@@ -126,14 +128,17 @@ def recognised(sources: Sources) -> Sources:
     return sources
 
 
-def compile_project(sources: Sources, kinds: Collection[Kind] | None = None) -> Compilation:
+def compile_project(
+    sources: Sources,
+    kinds: Collection[Kind] | None = None,
+) -> Compilation:
     """Compiles the given kinds of plan, or else every kind whose spec is there. One's errors stop no other."""
     if kinds is None:
         sources = recognised(sources)
         kinds = _wanted(sources)
     whole, plans = Session(sources.root), dict[Kind, Plan]()
     for kind in (kind for kind in KINDS if kind in kinds):
-        session = Session(sources.root, documents=whole.documents)
+        session = Session(sources.root, documents=whole.documents, given=sources.given)
         plan: Plan | None
         if kind == "run":
             plan = compile_run(session, *load_run_specs(session, sources, sources.policy))
@@ -161,7 +166,7 @@ def _wanted(sources: Sources) -> list[Kind]:
 
 def load_run_specs(session: Session, sources: Sources, policy: Path | None) -> tuple[Document | None, Document | None]:
     config = session.load(sources.config, "run `oloproof init` to start a project, or name the file with --config")
-    if not sources.config.exists():
+    if not (sources.config.exists() or config):
         return None, None
     release = session.load(policy or sources.root / "release.yaml", "it holds the rules; or name it with --policy")
     apply_overrides(session, sources.overrides, config, release)

@@ -1,7 +1,7 @@
 """One compilation: the files that it has read and the problems that it has found."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -26,6 +26,8 @@ class Session:
     problems: list[Diagnostic] = field(default_factory=list)
     documents: dict[str, Document] = field(default_factory=dict)
     """Every spec that was loaded, valid or not, by its path in the project."""
+    given: Mapping[Path, str] = field(default_factory=dict)
+    """The texts of specs that are in no file."""
     store_is_elsewhere: bool = False
     _inputs: dict[str, Input] = field(default_factory=dict)
 
@@ -38,7 +40,7 @@ class Session:
         return [self._inputs[path] for path in sorted(self._inputs)]
 
     def for_another_plan(self) -> "Session":
-        return Session(self.root, self.problems, self.documents)
+        return Session(self.root, self.problems, self.documents, self.given)
 
     def checked(self, value: T | None) -> T:
         if value is None or self.failed:
@@ -56,9 +58,13 @@ class Session:
     def load(self, path: Path, absent_hint: str | None = None) -> Document | None:
         name = os.path.relpath(path)
         try:
-            if path.stat().st_size > limits.SPEC_BYTES:
+            if path not in self.given and path.stat().st_size > limits.SPEC_BYTES:
                 raise InputError(f"the spec is over the limit of {limits.SPEC_BYTES // 10**6} MB", place=Place(name))
-            document = Document(path, parse_yaml(path.read_text("utf-8-sig"), name, self.problems), self.problems)
+            document = Document(
+                path,
+                parse_yaml(self.given.get(path) or path.read_text("utf-8-sig"), name, self.problems),
+                self.problems,
+            )
             self.documents[relative(path, self.root)] = document
             return document
         except InputError as error:

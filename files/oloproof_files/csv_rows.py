@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from oloproof_files.csv_types import Column, converters
-from oloproof_files.source import BLOCK_BYTES, DataFile, Rows
+from oloproof_files.source import BLOCK_BYTES, DataFile, Rows, TableRows
 from oloproof_schema import limits
 
 _DELIMITERS = ",;\t|"
@@ -39,7 +39,7 @@ def read_csv(file: DataFile) -> Iterator[Rows]:
             for name, convert, cells in zip(layout.header, conversions, zip(*block.values, strict=True), strict=True)
             if name
         }
-        yield Rows([dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)], block.numbers)
+        yield TableRows(values, block.numbers)
 
 
 def _column_names(file: DataFile, cells: list[str]) -> list[str]:

@@ -41,7 +41,7 @@ _STARTS = {
 }
 _SCHEMA_END = r'\n  "title": "(?:Project|Policy|Seeds|Drift|Metamorphic)Spec",\n  "type": "object"\n\}\n\Z'
 _SCHEMA_START = '{\n  "$schema": "https://json-schema.org/draft/2020-12/schema",\n  "$defs": {\n'
-_TOP_KEY = re.compile(r'^  "(\w+)": ', re.MULTILINE)
+_KEY = re.compile(r'"(\w+)":')
 _JSON_KEYS = (
     "exit_code diagnostics",
     "run_id release_action exit_code",
@@ -58,7 +58,7 @@ _JSON_KEYS = (
     "path files include_content",
     "records objects bytes",
 )
-"""For each document that `--json` prints, keys that it has near its start or end."""
+"""For each document that `--json` prints, keys that it has near its start or end, however it is indented."""
 
 
 def written_by_us(path: Path) -> str | None:
@@ -78,5 +78,5 @@ def written_by_us(path: Path) -> str | None:
         return kind
     if head.startswith(_SCHEMA_START) and re.search(_SCHEMA_END, tail):
         return "JSON Schema"
-    keys = set(_TOP_KEY.findall(f"{head}\n{tail}")) if head.startswith('{\n  "') else set()
+    keys = set(_KEY.findall(f"{head}\n{tail}")) if head.startswith("{") else set()
     return "JSON output" if any(keys.issuperset(wanted.split()) for wanted in _JSON_KEYS) else None

@@ -1,12 +1,17 @@
 """Rows from Parquet files."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import msgspec
+import numpy as np
 
-from oloproof_files.source import DataFile, Rows
+from oloproof_files.source import DataFile, Rows, TableRows
+from oloproof_schema.runs.suite import Dtype
+from oloproof_schema.vectors import Array, Vector
 
 _BATCH_BYTES = 2_000_000
 
@@ -43,14 +48,70 @@ def plain_values(array: Any) -> list[Any]:
     return values
 
 
+class ParquetRows(TableRows):
+    def __init__(self, batch: Any, numbers: range, saved_as: dict[str, str]) -> None:
+        super().__init__(dict(zip(batch.schema.names, batch.columns, strict=True)), numbers)
+        self._batch, self._saved_as = batch, saved_as
+
+    @cached_property
+    def values(self) -> list[Any]:  # type: ignore[override]
+        return plain_values(self._batch)
+
+    def vector(self, name: str) -> Vector:
+        from pyarrow import types
+
+        array = self._batch.column(name)
+        if types.is_nested(array.type) or types.is_null(array.type):
+            return Vector.of(plain_values(array))
+        if types.is_floating(array.type) or (types.is_integer(array.type) and not array.null_count):
+            return Vector(_numbers(array, np.nan))
+        coded = array if types.is_dictionary(array.type) else array.dictionary_encode()
+        table = plain_values(coded.dictionary)
+        return Vector(
+            None,
+            _numbers(coded.indices.cast("int32") if coded.null_count else coded.indices, len(table)),
+            table + [None] * bool(coded.null_count),
+        )
+
+    def dtype(self, name: str) -> Dtype:
+        from pyarrow import types
+
+        array = self._batch.column(name)
+        kind, saved_as = array.type, self._saved_as.get(name, "")
+        if types.is_dictionary(kind):
+            return Dtype(name="category", categories=plain_values(array.dictionary), ordered=kind.ordered)
+        if re.fullmatch(r"U?Int\d+|Float\d+|boolean|string", saved_as):
+            return Dtype(name=saved_as)
+        if types.is_timestamp(kind):
+            return Dtype(name=f"datetime64[{', '.join(filter(None, (kind.unit, kind.tz)))}]")
+        if types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind):
+            return Dtype(name=np.dtype(kind.to_pandas_dtype()).name)
+        names = {"string": "text", "large_string": "text", "date": "date", "decimal": "decimal"}
+        return Dtype(name=next((names[start] for start in names if str(kind).startswith(start)), "object"))
+
+
+def _numbers(array: Any, blank: float) -> Array:
+    """From the buffers, since pyarrow's own conversion imports pandas."""
+    (present, data), end = array.buffers(), array.offset + len(array)
+    numbers = np.frombuffer(data, array.type.to_pandas_dtype(), end)[array.offset :]
+    if not array.null_count:
+        return numbers
+    return np.where(
+        np.unpackbits(np.frombuffer(present, np.uint8), bitorder="little")[array.offset : end], numbers, blank
+    )
+
+
 def read_parquet(file: DataFile) -> Iterator[Rows]:
     with open_parquet(file) as parquet:
-        import pyarrow.compute
+        from pyarrow import types
 
-        names = [name for name in parquet.schema_arrow.names if not name.startswith("__index_level_")]
+        schema = parquet.schema_arrow
+        saved_as = {
+            column["field_name"]: column["numpy_type"] for column in (schema.pandas_metadata or {}).get("columns", ())
+        }
+        names = [name for name in schema.names if not name.startswith("__index_level_")]
         for batch, numbers in batches_of(parquet, names):
             for name, column in zip(names, batch.columns, strict=True):
-                is_float = pyarrow.types.is_floating(column.type)
-                if file.finite and is_float and pyarrow.compute.is_inf(column).true_count:
+                if file.finite and types.is_floating(column.type) and np.isinf(_numbers(column, np.nan)).any():
                     raise file.refusal(f"column `{name}` holds an infinite number, which JSON cannot carry")
-            yield Rows(plain_values(batch), numbers)
+            yield ParquetRows(batch, numbers, saved_as)

@@ -20,10 +20,11 @@ _LOG = r"(.*/)?(logs?/.*|[^/]*\.log(\.[^/]*)?|nohup\.out|events\.out\.tfevents[^
 _BY_THE_WAY = re.compile(
     rf"{_LOG}|(.*/)?((docs?|tests?|notebooks?)/.*|\.(?!env\b)[^/]*|test_[^/]*\.py|[^/]*_test\.py|conftest\.py"
     r"|(readme|licen[cs]e|changelog|notice|notes|todo|codeowners)(\.txt)?"
+    r"|makefile|dockerfile[^/]*|mlflow\.db|mlruns/(?!.*artifacts/).*|(reports?|figures?|plots?)/.*\.(png|jpe?g|svg)"
     r"|[^/]*(\.(md|rst|adoc|pdf|docx?|html?|ipynb|pyc)|~))",
     re.IGNORECASE | re.DOTALL,
 )
-_WEIGHTS = (
+WEIGHTS = (
     *(".bin", ".ckpt", ".gguf", ".h5", ".joblib", ".keras", ".npz", ".onnx"),
     *(".pb", ".pkl", ".pt", ".pth", ".safetensors", ".tflite"),
 )
@@ -34,7 +35,7 @@ _SPEC_KEYS = (
 
 
 def is_log(name: str) -> bool:
-    return re.fullmatch(_LOG, name) is not None and not name.endswith(_WEIGHTS)
+    return re.fullmatch(_LOG, name) is not None and not name.endswith(WEIGHTS)
 
 
 class ProjectFiles:
@@ -80,7 +81,7 @@ class ProjectFiles:
     def _could_matter(self, name: str) -> bool:
         if name in self._accounted_for or self.is_ignored(name) or not name.isprintable():
             return False
-        return name.endswith(_WEIGHTS) or not _BY_THE_WAY.fullmatch(name) or os.path.isdir(self._root + name)
+        return name.endswith(WEIGHTS) or not _BY_THE_WAY.fullmatch(name) or os.path.isdir(self._root + name)
 
     def is_excused(self, name: str) -> bool:
         """Whether a watched file that is new or changed does not count after all. This looks inside it."""

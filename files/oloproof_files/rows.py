@@ -7,8 +7,14 @@ from contextlib import contextmanager
 from oloproof_files.csv_rows import read_csv
 from oloproof_files.json_rows import read_json, read_json_lines
 from oloproof_files.parquet_rows import read_parquet
-from oloproof_files.source import DataFile, Rows
+from oloproof_files.source import DataFile, Rows, TableRows
 from oloproof_schema.errors import listed
+
+
+def _read_parquet(file: DataFile) -> Iterator[Rows]:
+
+    return read_parquet(file)
+
 
 _READERS = {
     ".jsonl": read_json_lines,
@@ -16,7 +22,7 @@ _READERS = {
     ".json": read_json,
     ".csv": read_csv,
     ".tsv": read_csv,
-    ".parquet": read_parquet,
+    ".parquet": _read_parquet,
 }
 DATA_SUFFIXES = tuple(_READERS)
 
@@ -28,9 +34,9 @@ def read_rows(file: DataFile) -> Iterator[Rows]:
         raise file.refusal("cannot tell the format from the file's name", f"name it with one of {listed(_READERS)}")
     with reading(file):
         for rows in reader(file):
-            if set(map(type, rows.values)) != {dict}:
+            if not isinstance(rows, TableRows) and set(map(type, rows.values)) != {dict}:
                 rows = _mappings_only(file, rows)
-            if rows.values:
+            if rows.numbers:
                 yield rows
 
 

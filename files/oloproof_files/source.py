@@ -4,11 +4,16 @@ import gzip
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from oloproof_schema.errors import Diagnostic, InputError, Place
+from oloproof_schema.runs.suite import Dtype
+
+if TYPE_CHECKING:
+    from oloproof_schema.vectors import Vector
 
 BLOCK_BYTES = 200_000
 """Small enough that a block's parsed rows stay in the processor's cache."""
@@ -20,6 +25,26 @@ class Rows:
     values: list[Any]
     numbers: Sequence[int]
     """The line on which each row starts or, in a file without lines, its position."""
+
+
+class TableRows(Rows):
+    """Rows of a format that has columns. They become mappings only if those are asked for."""
+
+    def __init__(self, columns: Mapping[str, Sequence[Any]], numbers: Sequence[int]) -> None:
+        self.columns, self.numbers = columns, numbers
+
+    @cached_property
+    def values(self) -> list[Any]:  # type: ignore[override]
+        return [dict(zip(self.columns, row, strict=True)) for row in zip(*self.columns.values(), strict=True)]
+
+    def vector(self, name: str) -> "Vector":
+        from oloproof_schema.vectors import Vector
+
+        return Vector.of(self.columns[name])
+
+    def dtype(self, name: str) -> Dtype | None:
+        """What the file itself declares."""
+        return None
 
 
 @dataclass

@@ -1,18 +1,22 @@
 """Turns rows into cases, as columns. The same cases give the same digest, however the file was saved."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from oloproof_files.media import MENTIONS_FILE, MediaFiles
 from oloproof_files.rows import read_rows
-from oloproof_files.source import DataFile, Rows
-from oloproof_schema.canonical import encode, encode_lines, fingerprint
+from oloproof_files.source import DataFile, Rows, TableRows
+from oloproof_schema.canonical import encode, fingerprint
+from oloproof_schema.cells import Cells, Lines
 from oloproof_schema.errors import Diagnostic, InputError, Place, closest, suggest
-from oloproof_schema.runs.suite import DatasetSpec
+from oloproof_schema.runs.suite import DatasetSpec, Dtype
+
+if TYPE_CHECKING:
+    from oloproof_files.typed_columns import TypedColumns
 
 CASE_KEYS = ("id", "input", "expected", "metadata", "group_id")
 COLUMNS = ("id", "input", "expected", "metadata", "group", "files")
@@ -21,18 +25,22 @@ _PARTS = ("input", "expected", "metadata")
 
 @dataclass
 class Cases:
-    """A chunk of a suite. Both mappings are keyed by COLUMNS."""
+    """A chunk of a suite, keyed by COLUMNS."""
 
-    values: dict[str, list[Any]]
-    encoded: dict[str, bytes]
+    cells: dict[str, Cells]
     rows: Rows
+    has_ids: bool = True
+    """False when every id is the case's position."""
 
     def __len__(self) -> int:
-        return len(self.rows.values)
+        return len(self.rows.numbers)
+
+    def values(self, column: str) -> list[Any]:
+        return self.cells[column].values
 
 
 class Suite:
-    """One pass over a suite. `digest` and `count` are complete when the pass ends."""
+    """One pass over a suite. `digest`, `dtypes` and `count` are complete when the pass ends."""
 
     def __init__(self, dataset: DatasetSpec, root: Path) -> None:
         self.dataset = dataset
@@ -42,29 +50,76 @@ class Suite:
         self.media = MediaFiles.of(dataset, root)
         self.count = 0
         self._hashes = {column: hashlib.sha256() for column in COLUMNS}
+        self._typed: TypedColumns | None = None
+        if dataset.frame:
+            from oloproof_files import typed_columns
+
+            self._typed = typed_columns.TypedColumns(self.file)
+
+    @property
+    def dtypes(self) -> dict[str, Dtype]:
+        return self._typed.dtypes if self._typed else {}
 
     @property
     def digest(self) -> str:
-        return fingerprint("suite", {column: state.hexdigest() for column, state in self._hashes.items()})
+        digests = {column: state.hexdigest() for column, state in self._hashes.items()}
+        return fingerprint("suite", [digests, self._typed.digests] if self._typed else digests)
 
     def __iter__(self) -> Iterator[Cases]:
         for rows in read_rows(self.file):
-            values = self._flat_rows(rows) if self.dataset.maps_columns else self._case_rows(rows)
-            if self.file.is_csv:
-                values["expected"] = list(map(_without_empty_cells, values["expected"]))
-            ids = read_names(self.file, rows, self.dataset.id or "id")
-            if not all(ids):
+            size, parts = len(rows.numbers), self._parts(rows)
+            ids, groups = (read_names(self.file, rows, key) for key in self._keys)
+            if (has_ids := any(ids)) and not all(ids):
                 ids = [name or f"row-{position}" for position, name in enumerate(ids, self.count + 1)]
-            values |= {"id": ids, "group": read_names(self.file, rows, self.dataset.group_id or "group_id")}
-            encoded = {column: encode_lines(items) for column, items in values.items()}
-            values["files"] = self._files(rows, values, encoded)
-            encoded["files"] = encode_lines(values["files"])
-            for column, data in encoded.items():
-                self._hashes[column].update(data)
-            self.count += len(ids)
-            yield Cases(values, encoded, rows)
+            cells = {
+                "id": Lines.of(ids) if has_ids else _positions(self.count + 1, size),
+                **parts,
+                "group": Lines.of(groups) if any(groups) else Lines.nulls(size),
+                "files": self._files(rows, parts),
+            }
+            for column, each in cells.items():
+                if self._typed and not isinstance(each, Lines):
+                    self._typed.digest(column, each)  # type: ignore[arg-type]
+                else:
+                    self._hashes[column].update(each.data)
+            self.count += size
+            yield Cases(cells, rows, has_ids)
         if not self.count:
             raise self.file.refusal("the suite has no cases")
+
+    @property
+    def _keys(self) -> tuple[str, str]:
+        return self.dataset.id or "id", self.dataset.group_id or "group_id"
+
+    def _parts(self, rows: Rows) -> dict[str, Cells]:
+        spec = self.dataset
+        if self._typed and spec.maps_columns and isinstance(rows, TableRows):
+            self._require_columns([rows.columns])
+            inputs = spec.input or [name for name in rows.columns if name not in self._other_roles]
+            if not inputs:
+                raise self.file.refusal("these rows have no input column")
+            return self._typed.of_table(rows, {"input": inputs, "expected": spec.expected, "metadata": spec.metadata})
+        values = self._flat_rows(rows) if spec.maps_columns else self._case_rows(rows)
+        if self.file.is_csv:
+            values["expected"] = list(map(_without_empty_cells, values["expected"]))
+        typed = {"input": self._typed.of_inputs(values["input"])} if self._typed else {}
+        return {part: typed[part] if part in typed else Lines.of(values[part]) for part in _PARTS}
+
+    @property
+    def _other_roles(self) -> set[str]:
+        return {*self._keys, *self.dataset.expected, *self.dataset.metadata}
+
+    def _require_columns(self, rows: Sequence[Mapping[str, Any]]) -> None:
+        spec = self.dataset
+        for name in filter(
+            None, [spec.id, spec.group_id, *spec.expected, *spec.metadata, *(spec.input or []), *spec.types]
+        ):
+            if not self.count and not any(name in row for row in rows):
+                hint = suggest(name, rows[0])
+                is_titled = self.file.is_csv and not closest(name, rows[0])
+                hint += "; the first row must be the header, with no title above it" if is_titled else ""
+                self.file.add(Diagnostic(f"there is no column `{name}`", Place(self.file.name), hint))
+        self.file.check()
 
     def _case_rows(self, rows: Rows) -> dict[str, list[Any]]:
         keys = set[str]().union(*rows.values)
@@ -103,32 +158,26 @@ class Suite:
 
     def _flat_rows(self, rows: Rows) -> dict[str, list[Any]]:
         spec = self.dataset
-        named = [name for name in (spec.id, spec.group_id) if name] + spec.expected + spec.metadata
-        for name in [*named, *(spec.input or []), *spec.types]:
-            if not self.count and not any(name in row for row in rows.values):
-                hint = suggest(name, rows.values[0])
-                is_titled = self.file.is_csv and not closest(name, rows.values[0])
-                hint += "; the first row must be the header, with no title above it" if is_titled else ""
-                self.file.add(Diagnostic(f"there is no column `{name}`", Place(self.file.name), hint))
-        self.file.check()
-        other_roles = {spec.id or "id", spec.group_id or "group_id", *named}
+        self._require_columns(rows.values)
         inputs = _pick(rows, spec.input) if spec.input else list(map(dict.copy, rows.values))
-        for name in () if spec.input else other_roles:
+        for name in () if spec.input else self._other_roles:
             for row in inputs:
                 row.pop(name, None)
         if not all(inputs):
             self.file.report(rows.numbers[inputs.index({})], "this row has no input column")
         return {"input": inputs, "expected": _pick(rows, spec.expected), "metadata": _pick(rows, spec.metadata)}
 
-    def _files(self, rows: Rows, values: dict[str, list[Any]], encoded: dict[str, bytes]) -> list[Any]:
-        files: list[Any] = [None] * len(values["input"])
-        if MENTIONS_FILE.search(encoded["input"]) or MENTIONS_FILE.search(encoded["expected"]):
-            for index, case in enumerate(zip(values["input"], values["expected"], strict=True)):
-                try:
-                    files[index] = self.media.digests_in(*case)
-                except InputError as error:
-                    self.file.report(rows.numbers[index], error.diagnostics[0].message, error.diagnostics[0].hint)
-        return files
+    def _files(self, rows: Rows, parts: dict[str, Cells]) -> Cells:
+        given, expected, size = parts["input"], parts["expected"], len(rows.numbers)
+        if not (MENTIONS_FILE.search(given.texts) or MENTIONS_FILE.search(expected.texts)):
+            return Lines.nulls(size)
+        files: list[Any] = [None] * size
+        for index, case in enumerate(zip(given.values, expected.values, strict=True)):
+            try:
+                files[index] = self.media.digests_in(*case)
+            except InputError as error:
+                self.file.report(rows.numbers[index], error.diagnostics[0].message, error.diagnostics[0].hint)
+        return Lines.of(files)
 
 
 def _without_empty_cells(expected: Any) -> Any:
@@ -139,7 +188,14 @@ def _without_empty_cells(expected: Any) -> Any:
 
 
 def _column(rows: Rows, key: str) -> list[Any]:
+    if isinstance(rows, TableRows) and "values" not in vars(rows):
+        return rows.vector(key).tolist() if key in rows.columns else [None] * len(rows.numbers)
     return list(map(dict.get, rows.values, repeat(key)))
+
+
+def _positions(first: int, count: int) -> Lines:
+    numbers = encode(list(range(first, first + count)))[1:-1]
+    return Lines(b'"row-' + numbers.replace(b",", b'"\n"row-') + b'"\n')
 
 
 def _pick(rows: Rows, names: list[str]) -> list[Any]:

@@ -17,7 +17,7 @@ from oloproof_schema.names import CONFIG_NAME
 
 _NEEDS = {
     "system": "dataset",
-    "dataset": "system",
+    "model": "dataset",
     "expected": "dataset",
     "install_from": "ci",
     "include_content": "ci",
@@ -29,8 +29,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     start = parser.add_mutually_exclusive_group()
     start.add_argument("--example", metavar="NAME", help="an example to start from (default: starter), or `list`")
     start.add_argument(
-        "--system", metavar="MODULE:FUNCTION", help="start from your own model, which is tried on a case"
+        "--system", metavar="MODULE:FUNCTION", help="start from your own function, which is tried on a case"
     )
+    start.add_argument("--model", type=Path, metavar="FILE", help="start from a saved model, which is loaded and tried")
     parser.add_argument("--dataset", type=Path, metavar="FILE", help="its test cases")
     parser.add_argument("--expected", metavar="COLUMN", help="the column of right answers, if its name does not tell")
     parser.add_argument("--ci", choices=["github"], help="add workflows, to a new project or to the one that is here")
@@ -50,12 +51,14 @@ def main(call: Invocation) -> int:
     for given, needed in _NEEDS.items():
         if getattr(args, given) and not getattr(args, needed):
             raise InputError(f"--{given.replace('_', '-')} needs --{needed}")
+    if args.dataset and not (args.system or args.model):
+        raise InputError("--dataset needs --system or --model")
     folder: Path = args.folder
     # The source is settled first, so that a bad one leaves nothing half written.
     ci = _install_source(folder, args.install_from) if args.ci else None
     has_specs = any((folder / name).exists() for name in (CONFIG_NAME, "drift.yaml"))
     lines, command = list[str](), None
-    if args.system:
+    if args.system or args.model:
         lines, command = _start_from_model(call)
     elif args.example or not (ci and has_specs):
         lines, command = _start_from_example(folder, args.example or "starter")
@@ -80,10 +83,13 @@ def _start_from_model(call: Invocation) -> tuple[list[str], str]:
 
     if (args.folder / CONFIG_NAME).exists():
         raise InputError(f"`{CONFIG_NAME}` would be overwritten", "edit its `system` and `dataset`, or delete it")
-    draft = draft_project(args.folder, args.system, args.dataset, args.expected)
+    draft = draft_project(args.folder, args.model or args.system, args.dataset, args.expected)
     write_project(args.folder, draft.files)
     call.console.diagnostics(_compiled(args.folder).diagnostics)
-    return [f"Started a project around {args.system}.", *(f"  {choice}" for choice in draft.choices)], "oloproof run"
+    return [
+        f"Started a project around {args.model or args.system}.",
+        *(f"  {choice}" for choice in draft.choices),
+    ], "oloproof run"
 
 
 def _compiled(folder: Path) -> Compilation:

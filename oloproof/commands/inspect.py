@@ -48,7 +48,11 @@ def main(call: Invocation) -> int:
                 store,
                 run.table,
                 rows[: args.limit or None],
-                [c for c in run.table.columns if c not in (PUBLIC_ID, FIRST_COPY)],
+                [
+                    c
+                    for c in run.table.columns
+                    if c not in (PUBLIC_ID, FIRST_COPY) and not c.startswith(("facts:", "values:"))
+                ],
             )
         ),
     )

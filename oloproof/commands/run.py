@@ -13,16 +13,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--plan", type=Path, metavar="FILE", help="execute a saved plan, if its inputs are unchanged")
     parser.add_argument("--resume", action="store_true", help="finish an interrupted run")
     parser.add_argument("--reuse", metavar="REF", help="take that run's outputs for unchanged inputs")
+    parser.add_argument("--baseline", metavar="REF", help="decide the comparison rules against that run")
     add_flags(parser, *SPEC_FLAGS, "--scheduler", "--show-output", "--store", *FORMAT_FLAGS)
 
 
 @keeping_suites()
 def main(call: Invocation) -> int:
+    if call.args.baseline:
+        call.args.set = [*call.args.set, f"baseline={call.args.baseline!r}"]
     if call.args.plan:
         from oloproof.saved_plan import load_plan
 
         if call.args.policy or call.args.set:
-            raise InputError("a saved plan cannot be changed with --policy or --set", "give them to `oloproof plan`")
+            raise InputError(
+                "a saved plan cannot be changed with --policy, --baseline or --set", "give them to `oloproof plan`"
+            )
         compiled = load_plan(call.args.plan, call.args.config and call.config)
     else:
         compiled = api.compile_sources(call.sources)

@@ -12,7 +12,7 @@ from oloproof_schema.errors import Diagnostic, Place, counted
 from oloproof_schema.plan import Plan
 from oloproof_schema.plan_diff import PlanDiff
 from oloproof_schema.release.decide import Outlook
-from oloproof_schema.release.spec import CountRule, IntervalRule, RuleSpec
+from oloproof_schema.release.spec import CountRule, GapRule, IntervalRule, RuleSpec
 from oloproof_schema.runs.plan import RunPlan
 from oloproof_schema.scoring.plan import Metric
 
@@ -116,14 +116,18 @@ def _rules(plan: RunPlan) -> Iterator[tuple[str, view.Inline]]:
 
 
 def _terms(rule: RuleSpec, metric: Metric) -> str:
-    name = f"{rule.metric} where {rule.scope}" if rule.scope else rule.metric
+    name = f"{rule.metric} where {rule.scope_name}" if rule.scope else rule.metric
     if isinstance(rule, CountRule):
         return f"{name} has at most {counted(rule.max_failures, 'failure')}"
     if isinstance(rule, IntervalRule):
         word, bar = ("at least", rule.min) if rule.min is not None else ("at most", rule.max or 0)
         return f"{name} is {word} {threshold(bar, metric)}"
+    if isinstance(rule, GapRule):
+        return (
+            f"{name} differs by at most {threshold(rule.max, metric, True).lstrip('+')} between the slices of {rule.by}"
+        )
     margin = threshold(rule.margin, metric, difference=True).lstrip("+")
-    return f"{name}: {rule.kind.replace('_', '-')} with a margin of {margin}, decided by `compare`"
+    return f"{name}: {rule.kind.replace('_', '-')} with a margin of {margin}, against the baseline"
 
 
 def _outlook(expected: Outlook, metric: Metric) -> str:

@@ -6,7 +6,7 @@ from oloproof_schema.errors import counted
 from oloproof_schema.reasons import REASONS
 from oloproof_schema.release.verdict import CaseCounts, Decision, LeakageStatus, Measurement, Verdict
 from oloproof_schema.runs.record import Usage
-from oloproof_schema.scoring.plan import Metric
+from oloproof_schema.scoring.plan import SMALLEST_PROBABILITY, UNBOUNDED, Metric
 from oloproof_schema.table import Score
 
 STATES = {"PASS": "PASS", "FAIL": "FAIL", "INSUFFICIENT_EVIDENCE": "UNDECIDED", "MANUAL_REVIEW": "REVIEW"}
@@ -21,7 +21,10 @@ CAUSES = {
     "not_recorded": "no output is recorded",
     "output_field_absent": "the output lacks the evaluator's field",
     "expected_absent": "the case lacks an expected value",
-    "expected_out_of_range": "the expected value is not a number within `target_range`",
+    "expected_out_of_range": "the expected value is not a number, or not within `target_range`",
+    "zero_target": "the target is 0, so there is no percentage error",
+    "not_probabilities": "the output's numbers are not probabilities",
+    "no_cost": "the call's seconds or tokens are not known",
     "not_a_number": "the output is not a number",
     "not_a_score": "the evaluator returned no score",
     "score_out_of_range": "the evaluator's score is not true, false or within its `score_range`",
@@ -41,13 +44,14 @@ _NEXT_STEPS = {
     "leakage_not_checked": "Run `oloproof leakage check --training FILE --record`, then `oloproof gate`.",
     "leakage_found": "Remove those cases from the suite, or retrain without them, and check again. If a training "
     "file was replaced by another, list the new one under `leakage:`.",
-    "comparison_required": "Run `oloproof compare latest BASELINE`, then `oloproof gate`.",
+    "comparison_required": "Add a `baseline`, or run `oloproof compare latest BASELINE` and `oloproof gate`.",
     "no_comparison_rule": "Add a rule of kind `superiority`, `non_inferiority` or `equivalence`.",
     "approximate_method_not_permitted": "Review it yourself, or allow approximate methods in the policy.",
     "slice_support_too_low": "Add cases to the slice.",
+    "metric_undefined": "Add cases of another class, target or slice.",
     "too_few_clusters": "Add cases from more groups.",
     "too_few_seeds": "Train more seeds.",
-    "transform_declared": "Remove the rule, or give it `severity: warn`.",
+    "transform_declared": "Say who vouches for the change with `asserted_by`, or give the rule `severity: warn`.",
     "duplicate_cases": "Add cases that differ. If equal cases are separate draws, set `duplicates: independent` "
     "under `dataset`.",
     "labels_never_match": "Have the system return what the suite expects, or convert the expected values.",
@@ -65,6 +69,8 @@ class Unit:
 
     def number(self, value: float, difference: bool, near: float | None) -> str:
         sign = "+" * difference
+        if abs(value) >= UNBOUNDED / 100:
+            return "-∞" if value < 0 else f"{sign}∞"
         digits = next((n for n in range(4, 10) if near in (None, value) or f"{value:.{n}g}" != f"{near:.{n}g}"), 10)
         return f"{value:{sign},.0f}" if abs(value) >= 10**digits else f"{value:{sign}.{digits}g}"
 
@@ -82,7 +88,7 @@ class Percent(Unit):
         return super().threshold(value * 100, difference) + (" points" if difference else "%")
 
 
-UNITS = {"rate": Percent(), "mean": Unit()}
+UNITS = {"rate": Percent(), "mean": Unit(), "weighted": Unit(), "quantile": Unit()}
 
 
 def cause(code: str) -> str:
@@ -111,11 +117,15 @@ def requirement(decision: Decision, metric: Metric) -> str:
         return f"at most {counted(decision.max_failures, 'failure')}" if decision.max_failures else "no failures"
     words = ("more than", "less than") if decision.kind == "superiority" else ("at least", "at most")
     ends = zip(words, (decision.min, decision.max), strict=True)
-    return " and ".join(f"{word} {threshold(end, metric, decision.compares)}" for word, end in ends if end is not None)
+    return " and ".join(
+        f"{word} {threshold(end, metric, decision.is_difference)}" for word, end in ends if end is not None
+    )
 
 
 def subject(measurement: Measurement) -> str:
-    return f"{measurement.metric} where {measurement.scope}" if measurement.scope else measurement.metric
+    by = measurement.by if isinstance(measurement, Decision) else None
+    name = f"the gap in {measurement.metric} by {by}" if by else measurement.metric
+    return f"{name} where {measurement.scope}" if measurement.scope else name
 
 
 def finding(decision: Decision, metric: Metric, confidence: float) -> str:
@@ -124,11 +134,13 @@ def finding(decision: Decision, metric: Metric, confidence: float) -> str:
         return f"{subject(decision)} has {counted(decision.failures or 0, 'failure')}; {needs}"
     if decision.estimate is None:
         lacking = "compared" if decision.compares and not decision.cases.missing else "observed"
+        lacking = "defined on these cases" if decision.cases.observed else lacking
         return f"{subject(decision)} was not {lacking}; {needs}"
     against = f" against run {decision.opponent[:12]}" if decision.opponent else ""
-    difference = decision.compares
+    difference = decision.is_difference
+    verb = "changed by" if decision.compares else "is"
     return (
-        f"{subject(decision)} {'changed by' if difference else 'is'} {number(decision.estimate, metric, difference)} "
+        f"{subject(decision)} {verb} {number(decision.estimate, metric, difference)} "
         f"({confidence * 100:g}% interval {interval(decision, metric, difference)}){against}; {needs}"
     )
 
@@ -150,11 +162,26 @@ def score(value: Score, metric: Metric) -> str:
     if isinstance(value, str):
         state, _, code = value.partition(":")
         return f"{state}: {cause(code)}"
-    if not metric.passes_or_fails:
-        return number(value, metric)
+    if not (metric := metric.of_cases).passes_or_fails:
+        return "has a loss of " * (metric.scores_cases_by == "loss" and metric.statistic is not None) + number(
+            value, metric
+        )
+    if 0 < value < 1:
+        return f"failed {round((1 - abs(value - metric.worst)) * metric.repeats)} of {metric.repeats} times"
     return (("held", "flipped") if metric.lower_is_better and metric.copies else ("passed", "failed"))[
         metric.failed(value)
     ]
+
+
+def about(metric: Metric) -> str:
+    """What kind of metric it is."""
+    name = metric.evaluator.replace("_", " ").removeprefix("metamorphic ")
+    notes = [name] if name != metric.name.replace("_", " ") else []
+    notes += [f"{metric.setting} average"] * (metric.setting in ("macro", "weighted"))
+    notes += [f"quantile {metric.setting}" + ", in seconds" * (name == "latency")] * (metric.kind == "quantile")
+    notes += [f"clipped at {SMALLEST_PROBABILITY:.2g}"] * (metric.statistic == "log_loss")
+    notes += [f"mean of {metric.repeats} calls"] * (metric.repeats > 1)
+    return ", ".join(notes + ["lower is better"] * metric.lower_is_better)
 
 
 def training_failures(seeds: int, bound: float) -> str:
@@ -191,6 +218,8 @@ def what_would_settle(decision: Decision) -> str | None:
         if decision.method == "seeds":
             return f"{start} seeds or cases to settle it."
         return "The estimate is so near the threshold that more cases are unlikely to settle it."
+    if decision.reasons == ["slice_support_too_low"] and decision.slices:
+        return "Add cases to those slices, or narrow the rule with a `scope`."
     if decision.reasons == ["judge_error_could_change_outcome"] and decision.more_labels:
         return f"Add about {counted(_two_figures(decision.more_labels), 'more label')} like these to settle it."
     return next_steps(decision.reasons)

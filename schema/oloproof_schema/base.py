@@ -81,7 +81,7 @@ def _number_as_text(value: Any) -> Any:
     return str(value) if type(value) in (int, float) else value
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
@@ -101,7 +101,7 @@ Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Range = Annotated[list[float], Field(min_length=2, max_length=2)]
 SpecVersion = Annotated[Literal[1], BeforeValidator(_not_boolean)]
 AsWritten = Annotated[str, BeforeValidator(_number_as_text), WithJsonSchema({"type": ["string", "number"]})]
-Texts = Annotated[list[Text], BeforeValidator(_as_list, json_schema_input_type=Text | list[Text])]
+Texts = Annotated[list[Text], BeforeValidator(as_list, json_schema_input_type=Text | list[Text])]
 
 
 def _branch(value: Any) -> str:
@@ -109,6 +109,12 @@ def _branch(value: Any) -> str:
     return "<mapping>" if isinstance(value, dict | Model) else "<one>"
 
 
+def _one_or_list(value: Any) -> str:
+    return "<list>" if isinstance(value, list) else "<one>"
+
+
 One = TypeVar("One")
 Many = TypeVar("Many")
 OneOrMapping = Annotated[Annotated[One, Tag("<one>")] | Annotated[Many, Tag("<mapping>")], Discriminator(_branch)]
+
+OneOrList = Annotated[Annotated[One, Tag("<one>")] | Annotated[Many, Tag("<list>")], Discriminator(_one_or_list)]

@@ -1,7 +1,7 @@
-"""This module looks into JSON values: by dotted paths such as `choices.0.label`, by slice and by depth."""
+"""This module looks into JSON values: by dotted paths such as `choices.0.label`, and by depth."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any, Final
 
@@ -12,10 +12,22 @@ ABSENT: Final[Any] = object()
 _FENCED = re.compile(r"```(?:json)?\s*(.*)```", re.DOTALL | re.IGNORECASE)
 
 
+class Answer(str):
+    """A path that, where it leads nowhere, means the only value there is. A score is not an answer."""
+
+
+def _only_value(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return next(iter(value.values())) if len(value) == 1 and not value.keys() & {"score", "probabilities"} else ABSENT
+
+
 def pluck(value: Any, path: str | None) -> Any:
     """The value at `path`, or ABSENT. A key may itself hold dots, as the column `Sepal.Length` does."""
     if not path:
         return value
+    if type(path) is Answer:
+        return _only_value(value) if (found := pluck(value, path[:])) is ABSENT else found
     if isinstance(value, list):
         head, _, rest = path.partition(".")
         if head.removeprefix("-").isdecimal() and -len(value) <= int(head) < len(value):
@@ -71,41 +83,12 @@ def parse_json_text(text: str) -> Any:
         return ABSENT
 
 
-SLICEABLE = ("metadata", "input", "expected")
-"""The slice `metadata.region` names a field of every case, and the scope `metadata.region=north` some cases."""
-NO_VALUE = "(no value)"
-
-
-def split_slice(path: str) -> tuple[str, str | None]:
-    """The column, and the path within it."""
-    column, _, rest = path.partition(".")
-    return column, rest or None
-
-
-def split_scope(scope: str) -> tuple[str, str]:
-    path, _, value = scope.partition("=")
-    return path.strip(), value.strip()
-
-
-def slice_values(column: list[Any], path: str | None) -> list[str | None]:
-    """Each case's slice as a scope spells it, or None. 1 is 1.0, and space around a text does not count."""
-    values = pluck_all(column, path)
-    if set(map(type, values)) == {str} and all(value and value == value.strip() for value in set(values)):
-        return values
-    return list(map(slice_value, values))
-
-
-def slice_value(value: Any) -> str | None:
-    if value is ABSENT or value is None:
-        return None
-    return as_text(int(value) if isinstance(value, float) and value.is_integer() else value).strip() or None
-
-
-def slice_meant(written: str, slices: Container[str | None]) -> str | None:
-    """The slice that a scope names, which may spell a number in its own way."""
-    if written == NO_VALUE:
-        return None
-    return written if written in slices or not is_number(number := parse_json_text(written)) else slice_value(number)
+def class_name(value: Any) -> str:
+    """Equal for the spellings of one class, such as 1, 1.0, "1" and true."""
+    text = as_text(value).strip()
+    if is_number(number := parse_json_text(text)):
+        return as_text(int(number) if number == int(number) else number)
+    return {"true": "1", "false": "0"}.get(text.lower(), text)
 
 
 def levels(value: Any) -> Iterator[list[Any]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from oloproof_schema.base import Digest, Model
+from oloproof_schema.cells import Cells
 from oloproof_schema.table import Table
 
 
@@ -77,6 +78,8 @@ class Evidence(Protocol):
         """Oldest first."""
 
     def read(self, digest: str) -> bytes: ...
+
+    def cells(self, digest: str) -> Cells: ...
 
     def chunks(self, table: Table, column: str) -> Iterator[list[Any]]:
         """The column's values, a chunk at a time."""

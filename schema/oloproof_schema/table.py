@@ -1,4 +1,4 @@
-"""Per-case evidence: named columns, each stored as chunks of JSON Lines. docs/evidence.md lists the columns."""
+"""Per-case evidence: named columns, each stored as chunks of cells. docs/evidence.md lists the columns."""
 
 from oloproof_schema.base import Digest, Model
 
@@ -33,7 +33,7 @@ class Table(Model):
         return [
             digest
             for name, chunks in self.columns.items()
-            if name in public or name.startswith("score:")
+            if name in public or name.startswith(("score:", "facts:"))
             for digest in chunks
         ]
 
@@ -44,6 +44,16 @@ def is_excluded(score: Score) -> bool:
 
 def score_column(metric: str) -> str:
     return f"score:{metric}"
+
+
+def facts_column(metric: str, is_content: bool = False) -> str:
+    """What a metric needs of each case beside its score. Targets and outputs are content; classes' numbers are not."""
+    return f"{'values' if is_content else 'facts'}:{metric}"
+
+
+def repeat_column(column: str, repeat: int) -> str:
+    """The first output keeps the plain name. The plain score column holds the mean."""
+    return f"{column}#{repeat}" if repeat > 1 or column.startswith("score:") else column
 
 
 def note_column(metric: str) -> str:

@@ -23,7 +23,7 @@ def read(project, name, content=None, **roles):
     if content is not None:
         (project.root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     suite = Suite(DatasetSpec(path=name, **roles), project.root)
-    chunks = [cases.encoded for cases in suite]
+    chunks = [{name: cells.data for name, cells in cases.cells.items()} for cases in suite]
     return suite.digest, {column: decode_lines(b"".join(chunk[column] for chunk in chunks)) for column in chunks[0]}
 
 

@@ -163,3 +163,12 @@ def test_a_doubt_about_a_judge_says_how_many_labels_would_settle_it(project, jud
     assert gate.json["reasons"] == ["judge_error_could_change_outcome"]
     label(project, truth, "--count", round(1.2 * gate.decision["more_labels"]))
     assert project.cli("gate", "--set", "rules.0.min=0.8").code == 0
+
+
+def test_earlier_labels_do_not_outvote_fresh_ones_that_refute_the_judge(project, judge):
+    judged(project).cli("run")
+    label(project, truth)
+    assert judged(project, APP.replace("reply", "nonsense")).cli("run").code == 0
+    assert project.cli("gate", "--json", env={"LLM_MODEL": "judge-2"}).json["reasons"] == ["stale_evidence"]
+    label(project, lambda row: "no", "--count", 6)
+    assert project.cli("gate", "--json").json["reasons"] == ["evaluator_not_validated"]

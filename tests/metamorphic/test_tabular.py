@@ -41,7 +41,7 @@ def test_the_documented_spec_reports_flips_and_keeps_copies_out_of_accuracy(proj
         """,
     )
     run = project.cli("run", "--json")
-    correct, flips = run.json["metrics"]
+    correct, flips = run.json["metrics"].values()
     moved = [copy["features"]["income"] for copy in column(project, "input@noise").values()]
     assert (run.code, correct["estimate"], correct["cases"]["observed"]) == (0, 1, 300)
     assert flips["metric"] == "flips_under_noise"
@@ -135,7 +135,7 @@ def test_sizes_give_a_curve_along_which_each_case_moves_further_the_same_way(pro
     app = "def predict(case):\n    return case['x'] > 0\n"
     relate(project, suite, noise(1), "x", app=app, transform={"sizes": [1, 0.1]}, rules=rules)
     assert project.cli("plan", "--dry-run", "--json").json["calls"]["system"] == 1200
-    small, large = project.cli("run", "--json").json["metrics"]
+    small, large = project.cli("run", "--json").json["metrics"].values()
     assert 0 < small["interval"]["upper"] < large["interval"]["lower"]
     metrics = project.cli("inspect", "--json").json["metrics"]
     assert [(m["curve"], m["copies"]["size"], m["lower_is_better"]) for m in metrics] == [

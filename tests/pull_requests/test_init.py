@@ -51,6 +51,8 @@ def test_one_failing_case_and_an_older_editor_schema_stop_nothing(project):
 
 def test_a_project_around_a_bad_model_fails(project):
     start(project, "test.csv", FLAT.format("label"), "'big'")
+    assert project.cli("run").code == 3
+    project.write("models/mine.py", "def predict(row):\n    return 'small' if row['size'] > 30 else 'big'\n")
     assert project.cli("run").code == 1
 
 

@@ -78,7 +78,9 @@ def test_predictive_metrics_equal_scikit_learn(project):
         {"type": "predictive_recall", "criterion": "recall", "positive": 1},
         {"type": "predictive_absolute_error", "criterion": "error", "target_range": [0, 2]},
     ]
-    metrics = project.setup(suite, RETURNS_INPUT, evaluators=evaluators).cli("run", "--json").json["metrics"]
+    metrics = [
+        *project.setup(suite, RETURNS_INPUT, evaluators=evaluators).cli("run", "--json").json["metrics"].values()
+    ]
     one_class = {"labels": [1], "average": "micro"}
     assert [metric["estimate"] for metric in metrics[1:]] == pytest.approx(
         [

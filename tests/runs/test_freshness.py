@@ -126,7 +126,16 @@ def test_what_cannot_matter_leaves_a_run_fresh(project, tmp_path):
         "    return", "    print(1, file=open('calls.out', 'a'))\n    return"
     )
     project.setup(app=logging)
-    edited = ["README.md", "tests/test_app.py", "explore.ipynb", "calls.out", "run.json", "gate.json", "train.log"]
+    edited = [
+        "README.md",
+        "tests/test_app.py",
+        "explore.ipynb",
+        "calls.out",
+        "run.json",
+        "gate.json",
+        "train.log",
+        "Makefile",
+    ]
     for name in (*edited, "old/large.bin"):
         project.write(name, "before")
 
@@ -135,7 +144,7 @@ def test_what_cannot_matter_leaves_a_run_fresh(project, tmp_path):
 
     assert [shell(f"{command} --json > {command}.json") for command in ("run", "gate", "gate")] == [0, 0, 0]
     assert project.cli("site", "--out", "site").code == 0
-    for name in (*edited[:4], "train.log", "old/unrelated.csv"):
+    for name in (*edited[:4], *edited[-2:], "old/unrelated.csv"):
         project.write(name, "after")
     rules = [{"id": "other", "metric": "correct", "min": 0.7}]
     project.setup(app=logging, system={"timeout_s": 9}, description="New words", rules=rules)
@@ -161,3 +170,27 @@ def test_a_worker_ends_cleanly(project):
     app = "import atexit\nLOG = open('calls.log', 'w')\natexit.register(lambda: open('ended.log', 'w').close())\n"
     assert project.setup(app=app + ECHO.replace("    return", "    LOG.write('x')\n    return")).cli("run").code == 0
     assert (project.root / "calls.log").read_text() == "x" * 50 and (project.root / "ended.log").exists()
+
+
+def test_a_file_that_the_system_looked_for_counts_once_it_is_there(project):
+    project.setup(app=saying("'b' if os.path.exists('tuned.json') else 'a'", "import os"))
+    assert project.cli("run").code == 0
+    project.write("tuned.json", "{}")
+    assert_stale(project, "tuned.json")
+
+
+def test_a_checkpoint_that_gives_way_to_another_counts(project):
+    project.setup(app=saying("subprocess.getoutput('cat ' + max(glob.glob('models/*')))", "import glob, subprocess"))
+    project.write("models/1.onnx", "b")
+    newest = project.write("models/2.onnx", "a")
+    assert project.cli("run", env={"MODEL": "models/2.onnx"}).code == 0
+    assert_stale(project, "$MODEL", {"MODEL": "models/1.onnx"})
+    newest.unlink()
+    assert_stale(project, "models/2.onnx")
+
+
+def test_weights_that_are_replaced_during_a_run_decide_nothing(project):
+    project.setup(app=saying("subprocess.getoutput('cat m.onnx; echo b > m.onnx')", "import subprocess")).write(
+        "m.onnx", "a"
+    )
+    assert project.cli("run", "--json").json["reasons"] == ["stale_evidence"]

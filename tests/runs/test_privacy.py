@@ -87,3 +87,15 @@ def test_a_prompt_is_content(project, serve):
     project.cli("site", "--out", "public/site")
     project.cli("store", "merge", ".oloproof", "--store", "public/store", "--without-content")
     assert b"hush" not in project.contents("public") and b"hush" in project.contents(".oloproof")
+
+
+def test_an_addresss_query_and_password_are_private(project, serve):
+    project.setup(
+        system={"http": {"url": serve(lambda request: request.reply({"label": "a"})).url + "/?code=hushcode"}}
+    )
+    project.cli("run")
+    project.cli("site", "--out", "public/site")
+    project.cli("store", "merge", ".oloproof", "--store", "public/store", "--without-content")
+    project.setup(app="import os\npredict = int(os.environ['DATABASE'])\n")
+    project.cli("run", "--junit", "public/junit.xml", env={"DATABASE": "postgres://me:hushpassword@db/prod"})
+    assert b"postgres" in project.contents("public") and b"hush" not in project.contents("public")

@@ -111,6 +111,7 @@ def test_a_comparison_follows_the_direction(project):
     for answer in ("0.9", "0.6"):
         brier(project, answer, rule, direction="lower").cli("run")
     assert project.cli("compare", "latest", "latest~1").code == 1
+    assert brier(project, "0.6", rule, direction="higher").cli("compare", "latest", "latest~1").code == 0
 
 
 def test_an_error_is_not_capped(project):
@@ -134,9 +135,10 @@ def test_labels_of_another_kind_decide_nothing(project, said, shown, limit):
 
 def test_contains_compares_numbers_by_value(project):
     rows = [("711", 11), ("It is 29.0.", 29), ("1,200 in all", 1200), ("-5", 5), ("2.95", "2.9"), ("x11y", "x11")]
+    rows += [("-$5", -5), ("1/3", 3), ("10{,}000", 10)]
     evaluator = {"type": "contains", "criterion": "correct", "field": "label"}
     project.setup(pairs(rows), SAYS, evaluators=[evaluator]).cli("run")
-    assert list(column(project, "score:correct").values()) == [0, 1, 1, 0, 0, 1]
+    assert list(column(project, "score:correct").values()) == [0, 1, 1, 0, 0, 1, 1, 0, 0]
 
 
 def test_slices_go_by_value_and_no_case_is_left_out(project):

@@ -98,7 +98,7 @@ def test_merge_unites_and_mends(project, tmp_path):
 
 
 def test_a_copy_without_content_verifies_has_a_standing_and_holds_no_case(project):
-    project.setup([case | {"input": {"say": "a", "private": "canary"}} for case in cases(50)]).cli("run")
+    project.setup([case | {"input": case["input"] | {"private": "canary"}} for case in cases(50)]).cli("run")
     project.cli("store", "merge", ".oloproof", "--store", "public", "--without-content")
     project.cli("store", "merge", "public", "--store", "again")
     for store in ("public", "again"):
@@ -111,7 +111,7 @@ def test_a_copy_without_content_verifies_has_a_standing_and_holds_no_case(projec
 
 @pytest.mark.parametrize("command", [["run"], ["gate"], ["store", "gc"]])
 def test_a_store_of_a_later_format_is_left_alone(project, command):
-    project.setup().write(".oloproof/format", "2\n")
+    project.setup().write(".oloproof/format", "3")
     outcome = project.cli(*command)
     assert (outcome.code, len(project.snapshot(".oloproof"))) == (2, 1)
     assert "upgrade" in outcome.err

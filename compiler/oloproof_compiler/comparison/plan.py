@@ -21,7 +21,11 @@ def compile_comparison(
     document = session.checked(session.load(policy_path, "it holds the rules; or name it with --policy"))
     apply_overrides(session, project.overrides, None, document)
     policy = document.validate(PolicySpec)
-    check_policy(document, {metric.name: metric for metric in metrics}, Survey(session))
+    check_policy(
+        document,
+        {metric.name: metric.pointing(project.directions.get(metric.name)) for metric in metrics},
+        Survey(session),
+    )
     compare = CompareStep(
         id="compare",
         needs=["candidate", "baseline"],
@@ -30,6 +34,7 @@ def compile_comparison(
         policy_file=relative(policy_path, session.root),
         what_if=document.written is not None,
         suite=project.suite_digest(),
+        directions=project.directions,
     )
     steps = [stored_step("candidate", candidate), stored_step("baseline", baseline, foreign=True), compare]
     return plan_for("compare", project.owner, steps)

@@ -12,6 +12,7 @@ from oloproof_compiler.recipes.diff import diff_seeds
 from oloproof_compiler.release.diff import diff_policy
 from oloproof_compiler.runs.case_diff import diff_cases
 from oloproof_compiler.runs.diff import diff_run, new_run
+from oloproof_compiler.survey import dataset_of
 from oloproof_schema.errors import InputError
 from oloproof_schema.plan_diff import Change
 from oloproof_schema.recipes.plan import CheckpointStep
@@ -62,7 +63,7 @@ def _diff_invalid(changes: Changes, kind: Kind, base: Compilation, head: Compila
     if release and (policy := release.salvage(PolicySpec)):
         diff_policy(changes.in_file(head.name(head.sources.policy_path)), policy, head.run.decide.policy, {})
     if config and (dataset := config.salvage(DatasetSpec | str, "dataset")):
-        dataset = DatasetSpec(path=dataset) if isinstance(dataset, str) else dataset
+        dataset = dataset_of(config, dataset)
         with suppress(InputError):
             diff_cases(changes, (dataset, base.root), (head.run.suite.dataset, head.root), None)
 

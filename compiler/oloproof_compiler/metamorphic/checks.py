@@ -9,7 +9,7 @@ from oloproof_compiler.survey import Survey
 from oloproof_files.media import IMAGE_SUFFIXES
 from oloproof_files.suite import Cases, Suite
 from oloproof_schema.errors import listed, suggest
-from oloproof_schema.fields import ABSENT, as_text, pluck_all
+from oloproof_schema.fields import ABSENT, as_text
 from oloproof_schema.metamorphic import spec as specs
 
 _TYPES: dict[str, set[type]] = {
@@ -85,14 +85,14 @@ class PerturbedFields:
     def _visit(self, suite: Suite, cases: Cases) -> None:
         takes = self.spec.perturb.takes
         for path, seen in self._types.items():
-            values = pluck_all(cases.values["input"], path)
+            values = list(cases.cells["input"].field(path))
             types = self._types_in(values)
             seen |= types
             if types <= _TYPES[takes] and takes != "image":
                 continue
             for row, value in enumerate(values):
-                if problem := self._problem(value, cases.values["files"][row]):
-                    where = f"`{'.'.join(filter(None, ('input', path)))}` of case `{cases.values['id'][row]}`"
+                if problem := self._problem(value, cases.values("files")[row]):
+                    where = f"`{'.'.join(filter(None, ('input', path)))}` of case `{cases.values('id')[row]}`"
                     message = f"{where} {problem[0]}, so `{self.spec.name}` cannot perturb it"
                     suite.file.report(cases.rows.numbers[row], message, problem[1])
 

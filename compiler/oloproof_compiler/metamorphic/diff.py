@@ -3,7 +3,7 @@
 from typing import Any
 
 from oloproof_compiler.diff import stricter
-from oloproof_compiler.diff.changes import Changes
+from oloproof_compiler.diff.changes import Changes, describe
 from oloproof_compiler.diff.stricter import Direction, harmless
 from oloproof_compiler.labels.diff import diff_labels
 from oloproof_compiler.project import Compilation
@@ -28,7 +28,15 @@ _DIRECTIONS: dict[str, Direction] = {
 
 
 def diff_transforms(changes: Changes, base: Compilation, head: Compilation) -> None:
-    for here, before, after in changes.each_kept(_transforms(base), _transforms(head)):
+    old, new = _transforms(base), _transforms(head)
+    for name, transform in new.items():
+        was, now = old.get(name, {}).pop("asserted_by", None), transform.pop("asserted_by")
+        if now != was:
+            summary = f"{describe(was, now)}; rules may rest on it with no evidence that it keeps the answer"
+            changes.at(name, "asserted_by").add(
+                stricter.only_if(now is None), was, now, summary if now else describe(was, now)
+            )
+    for here, before, after in changes.each_kept(old, new):
         if before["perturb"]["kind"] != after["perturb"]["kind"]:
             here.at("perturb", "kind").compare(before["perturb"]["kind"], after["perturb"]["kind"], {})
         else:

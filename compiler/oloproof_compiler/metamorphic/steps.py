@@ -108,13 +108,19 @@ class Transforms:
             if key in spec.model_fields_set:
                 message = f"labels cannot verify a `{perturb.kind}`, as no one can tell whether it keeps meaning"
                 document.report((*at, key), message, f"remove `{key}`", key=True)
+        if spec.asserted_by and not perturb.declared:
+            hint = "remove `asserted_by`, and label some pairs"
+            document.report(
+                (*at, "asserted_by"), f"labels can show whether a `{perturb.kind}` keeps meaning", hint, key=True
+            )
         labels = None if perturb.declared else label_file(self.session, document, (*at, "validity_labels"), spec.name)
         sized = _sized(document, at, spec)
         steps = [
             TransformStep(
                 id=f"transform:{_at_size(spec.name, size)}",
                 needs=["suite"],
-                summary=_describe(each, spec.field),
+                summary=_describe(each, spec),
+                asserted_by=spec.asserted_by,
                 copies=Copies(name=_at_size(spec.name, size), transform=spec.name, field=spec.field, size=size),
                 perturb=each,
                 description=spec.description,
@@ -152,10 +158,16 @@ def _at_size(name: str, size: float | None) -> str:
     return name if size is None else f"{name}_at_{size!r}".removesuffix(".0").replace("+", "")
 
 
-def _describe(perturb: PerturbationSpec, path: str | None) -> str:
+def _describe(perturb: PerturbationSpec, spec: TransformSpec) -> str:
     size = f", {perturb.size_key} {getattr(perturb, perturb.size_key):g}" if perturb.size_key else ""
-    standing = "declared" if perturb.declared else "labels must verify it"
-    return f"copy each case with {perturb.kind} on {path or 'its input'}{size}; {standing}"
+    standing = (
+        f"asserted by {spec.asserted_by}"
+        if spec.asserted_by
+        else "declared"
+        if perturb.declared
+        else "labels must verify it"
+    )
+    return f"copy each case with {perturb.kind} on {spec.field or 'its input'}{size}; {standing}"
 
 
 def _check_names_differ(document: Document, transforms: list[_Transform]) -> None:

@@ -1,21 +1,18 @@
 """Compiles `seeds.yaml`."""
 
-import re
-from dataclasses import replace
-
 from oloproof_compiler.document import DataPath, Document
+from oloproof_compiler.release.checks import check_threshold
 from oloproof_compiler.runs.outline import Outline
 from oloproof_compiler.runs.plan import compile_run
 from oloproof_compiler.session import Session
-from oloproof_compiler.yaml_nodes import Node
+from oloproof_compiler.systems.variants import RUN_REFERENCE, described_changes, variant_of
 from oloproof_schema.errors import counted, suggest
+from oloproof_schema.fields import is_number
 from oloproof_schema.plan import Calls
 from oloproof_schema.recipes.plan import CheckpointStep, RecipeStep, SeedsPlan
 from oloproof_schema.recipes.spec import FAILED, RecipeSpec, SeedsSpec
 from oloproof_schema.release.spec import PolicySpec
-from oloproof_schema.runs.plan import RunPlan
 
-_REFERENCE = re.compile(r"latest(~[0-9]+)?|[0-9a-f]{1,64}")
 _AT: DataPath = ("seeds", "checkpoints")
 
 
@@ -89,29 +86,18 @@ def _checkpoint(
     assert node
     step = failed.model_copy(update={"id": f"checkpoint:{name}", "name": name})
     if isinstance(node.value, dict):
-        plan = _plan_with(session, node, config, release) if config else None
-        changes = ", ".join(f"{'.'.join(map(str, at))}={leaf.text or leaf.value}" for at, leaf in _leaves(node))
-        return step.model_copy(update={"plan": plan, "summary": f"run with {changes or 'the system as it is'}"})
+        plan = (
+            compile_run(session.for_another_plan(), variant_of(config, node), release, is_variant=True)
+            if config
+            else None
+        )
+        return step.model_copy(update={"plan": plan, "summary": f"run with {described_changes(node)}"})
     if node.value == FAILED:
         return step
-    if not _REFERENCE.fullmatch(node.value):
+    if not RUN_REFERENCE.fullmatch(node.value):
         hint = "write `latest`, `latest~N`, the start of a run id, `failed`, or a mapping of `system` keys"
         document.report((*_AT, name), f"`{node.value}` is not a checkpoint", hint)
     return step.model_copy(update={"reference": node.value, "summary": f"take the run {node.value}"})
-
-
-def _leaves(node: Node, at: DataPath = ()) -> list[tuple[DataPath, Node]]:
-    if not isinstance(node.value, dict):
-        return [(at, node)]
-    return [leaf for key, child in node.children.items() for leaf in _leaves(child, (*at, key))]
-
-
-def _plan_with(session: Session, overrides: Node, config: Document, release: Document | None) -> RunPlan | None:
-    """Mappings merge key by key, so `config: {checkpoint: b.npz}` keeps the rest of `config`."""
-    changed = replace(config)
-    for at, leaf in _leaves(overrides):
-        changed.graft(("system", *at), leaf)
-    return compile_run(session.for_another_plan(), changed, release)
 
 
 def _check_plans(document: Document, recipe: RecipeSpec, steps: list[CheckpointStep]) -> None:
@@ -122,9 +108,11 @@ def _check_plans(document: Document, recipe: RecipeSpec, steps: list[CheckpointS
             message = f"`{step.name}` is the same system as `{first[identity]}`"
             document.report((*_AT, step.name), message, "each checkpoint needs its own seed", key=True)
     if plan := next((step.plan for step in steps if step.plan), None):
-        rates = [metric.name for metric in plan.metrics if metric.passes_or_fails]
-        if recipe.rule.criterion not in rates:
-            message = f"no evaluator gives the pass rate `{recipe.rule.criterion}`"
-            document.report(("seeds", "rule", "criterion"), message, suggest(recipe.rule.criterion, rates))
+        metrics = {metric.name: metric for metric in plan.metrics}
+        if recipe.rule.criterion not in metrics:
+            message = f"no evaluator gives the metric `{recipe.rule.criterion}`"
+            document.report(("seeds", "rule", "criterion"), message, suggest(recipe.rule.criterion, metrics))
+        elif is_number(bar := document.get("seeds", "rule", key := "max" if recipe.rule.min is None else "min")):
+            check_threshold(document, ("seeds", "rule", key), bar, metrics[recipe.rule.criterion])
         if plan.suite.groups:
             document.report(_AT, "the interval over seeds does not allow for a suite with groups", "drop `group_id`")

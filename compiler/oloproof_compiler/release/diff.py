@@ -6,6 +6,7 @@ from typing import Any
 from oloproof_compiler.diff import stricter
 from oloproof_compiler.diff.changes import Changes, describe, meaning, pair_off, shown
 from oloproof_compiler.diff.stricter import Direction, harmless, ignored
+from oloproof_schema.base import as_list
 from oloproof_schema.release.spec import PolicySpec
 
 _DEMANDS: dict[str, Direction] = {
@@ -25,6 +26,7 @@ _LIMITS: dict[str, Direction] = {
     "max": stricter.when_lower,
     "max_failures": stricter.when_lower,
     "margin": stricter.when_lower,
+    "scope": lambda before, after: None if set(as_list(before) or ()) == set(as_list(after) or ()) else "weakens",
 }
 
 
@@ -66,7 +68,7 @@ def _diff_rules(changes: Changes, old: PolicySpec, new: PolicySpec, renamed_metr
     pairs = pair_off(before, after, lambda rule: meaning([rule["id"], _terms(rule)]))
     pairs += pair_off(before, after, lambda rule: meaning(_terms(rule)))
     pairs += pair_off(before, after, lambda rule: rule["id"])
-    pairs += pair_off(before, after, lambda rule: (rule["metric"], rule["scope"], *_shape(rule)))
+    pairs += pair_off(before, after, lambda rule: (rule["metric"], meaning(rule["scope"]), *_shape(rule)))
     for was, rule in pairs:
         diff_rule(changes.at(rule["id"]), was, rule)
     for was in before:
@@ -94,8 +96,8 @@ def rule_summary(rule: dict[str, Any]) -> str:
     limits = [
         f"{key} {shown(rule[key])}" for key in ("min", "max", "max_failures", "margin") if rule.get(key) is not None
     ]
-    kind = f"{rule['kind']} with " if "margin" in rule else ""
-    scope = f" where {rule['scope']}" if rule.get("scope") else ""
+    kind = f"{rule['kind']} with " if rule.keys() & {"margin", "by"} else ""
+    scope = f" where {' and '.join(as_list(rule['scope']))}" if rule.get("scope") else ""
     return f"{kind}{limits[0]} on {rule.get('metric') or rule['criterion']}{scope}"
 
 

@@ -5,20 +5,20 @@ from math import ceil, log
 
 from oloproof_compiler.document import DataPath, Document
 from oloproof_compiler.release.checks import check_policy
-from oloproof_compiler.scoring.checks import class_slice
 from oloproof_compiler.session import Session
 from oloproof_compiler.survey import Survey
 from oloproof_compiler.yaml_nodes import Node
 from oloproof_files.paths import relative
+from oloproof_schema.canonical import decode
 from oloproof_schema.errors import counted
-from oloproof_schema.fields import slice_meant, split_scope
 from oloproof_schema.metamorphic.plan import TransformStep
 from oloproof_schema.release.decide import DecideStep, Outlook
 from oloproof_schema.release.spec import CountRule, IntervalRule, PolicySpec
 from oloproof_schema.runs.spec import ProjectSpec
 from oloproof_schema.runs.suite import SuiteStep
 from oloproof_schema.scoring.plan import Metric, ScoreStep
-from oloproof_schema.scoring.spec import PredictiveClassRate
+from oloproof_schema.scoring.spec import ClassMetric
+from oloproof_schema.slices import slice_value
 from oloproof_stats.binomial import clears
 
 
@@ -33,20 +33,28 @@ def decide_step(
     needs: list[str],
 ) -> DecideStep:
     by_metric = {step.metric.name: step for step in scores}
-    declared = [step.copies for step in transforms if step.perturb.declared]
+    declared = [step.copies for step in transforms if step.perturb.declared and not step.asserted_by]
     outlooks: list[Outlook] = []
     for index, rule in enumerate(policy.rules):
+        score, at = by_metric[rule.metric], ("rules", index)
+        if score.metric.kind == "weighted" and not policy.allow_approximate_methods:
+            message = f"this rule can never pass, as the interval of `{rule.metric}` is approximate"
+            document.report((*at, "id"), message, "set `allow_approximate_methods: true`", severity="warning")
         if not isinstance(rule, IntervalRule | CountRule):
             continue
-        score, at = by_metric[rule.metric], ("rules", index)
         cases = _cases_in(rule, score, suite, survey)
         obstacle = _obstacle(policy, project, suite, rule, cases) if isinstance(rule, IntervalRule) else None
         if (copies := score.metric.copies) and copies in declared:
-            hint = "its rate is reported without a rule; remove this one"
+            hint = "say who vouches for it with `asserted_by`, or remove this rule"
             obstacle = f"no one can verify that `{copies.transform}` keeps meaning", hint
         if obstacle:
             document.report((*at, "id"), f"this rule can never pass, as {obstacle[0]}", obstacle[1], severity="warning")
-        elif cases and score.metric.passes_or_fails and (isinstance(rule, CountRule) or not suite.groups):
+        elif (
+            cases
+            and score.metric.passes_or_fails
+            and score.metric.repeats == 1
+            and (isinstance(rule, CountRule) or not suite.groups)
+        ):
             outlooks.append(outlook_of(rule, score.metric, cases, policy.confidence_level))
             warn_if_hopeless(document, at, rule, outlooks[-1], policy.confidence_level)
     written = _as_written(document, document.written, scores) if document.written else policy
@@ -75,23 +83,23 @@ def _as_written(document: Document, root: Node, scores: list[ScoreStep]) -> Poli
 
 def _cases_in(rule: IntervalRule | CountRule, score: ScoreStep, suite: SuiteStep, survey: Survey) -> int | None:
     """None when the count depends on the outputs, as it does for precision."""
-    if isinstance(score.evaluator, PredictiveClassRate):
-        if rule.scope or score.evaluator.type == "predictive_precision":
+    if isinstance(spec := score.evaluator, ClassMetric) and spec.is_rate:
+        if rule.scope or spec.measures == "precision":
             return None
-        path, value = class_slice(score.evaluator)
-    elif rule.scope:
-        path, written = split_scope(rule.scope)
-        value = slice_meant(written, survey.slice_sizes[path])
-    else:
-        return suite.cases
-    return survey.slice_sizes[path][value]
+        labels = survey.labels(spec.expected_path).items()
+        return sum(count for label, count in labels if slice_value(decode(label)) == slice_value(spec.positive))
+    return survey.scope(rule.conditions)[True] if rule.scope else suite.cases
 
 
 def _obstacle(
     policy: PolicySpec, project: ProjectSpec, suite: SuiteStep, rule: IntervalRule, cases: int | None
 ) -> tuple[str, str] | None:
     if cases == 0:
-        return "no case is of the positive class", "check `positive`"
+        return (
+            ("no case meets all its conditions", "check `scope`")
+            if rule.scope
+            else ("no case is of the positive class", "check `positive`")
+        )
     if rule.scope and cases and cases < project.min_slice_support:
         return f"its slice has {counted(cases, 'case')}", f"`min_slice_support` is {project.min_slice_support}"
     if suite.groups and suite.groups < policy.min_clusters:

@@ -9,9 +9,10 @@ from oloproof_files.bulk import collector_paused
 from oloproof_files.suite import Suite
 from oloproof_schema.canonical import decode
 from oloproof_schema.errors import counted
-from oloproof_schema.fields import slice_values
+from oloproof_schema.fields import pluck
 from oloproof_schema.plan_diff import Effect
 from oloproof_schema.runs.suite import DatasetSpec
+from oloproof_schema.slices import slice_value
 
 _Case = tuple[str, bytes]
 """Its id, and its columns as JSON with tabs between them."""
@@ -58,8 +59,8 @@ def diff_cases(changes: Changes, base: Dataset, head: Dataset, deciding_metadata
 
 def _read(dataset: Dataset) -> Iterator[_Case]:
     for cases in Suite(*dataset):
-        columns = zip(*(cases.encoded[name].splitlines() for name in _COLUMNS), strict=True)
-        yield from zip(cases.values["id"], map(b"\t".join, columns), strict=True)
+        columns = zip(*(cases.cells[name].lines for name in _COLUMNS), strict=True)
+        yield from zip(cases.values("id"), map(b"\t".join, columns), strict=True)
 
 
 def _unlike(base: Dataset, head: Dataset) -> tuple[list[_Case], list[_Case], int, int, list[bytes]]:
@@ -105,4 +106,4 @@ def _edited(pairs: list[tuple[_Case, _Case]], deciding: list[str | None] | None)
 
 
 def _moved(before: object, after: object, path: str | None) -> bool:
-    return slice_values([before], path) != slice_values([after], path)
+    return slice_value(pluck(before, path)) != slice_value(pluck(after, path))

@@ -12,19 +12,21 @@ from oloproof_compiler.release.diff import add_rule, demanding, diff_policy
 from oloproof_compiler.runs.case_diff import diff_cases
 from oloproof_compiler.scoring.diff import diff_evaluators
 from oloproof_schema.errors import counted
-from oloproof_schema.fields import split_scope, split_slice
 from oloproof_schema.release.decide import Outlook
-from oloproof_schema.runs.plan import CallStep, RunPlan
+from oloproof_schema.release.spec import GapRule
+from oloproof_schema.runs.plan import BaselineStep, CallStep, RunPlan
 from oloproof_schema.scoring.plan import ScoreStep
 from oloproof_schema.scoring.spec import PythonEvaluator
+from oloproof_schema.slices import split_slice
 
-_KNOWN_STEPS = ("suite", "leakage", "transform", "call", "score", "relation", "decide")
+_KNOWN_STEPS = ("suite", "leakage", "transform", "call", "score", "relation", "baseline", "decide", "challenge")
 _SETTINGS: dict[str, Direction] = {
     # What the dataset's keys do to the cases is compared case by case. The system is what the gate is there to judge.
     **dict.fromkeys(("project", "description", "dataset", "system", "concurrency"), harmless),
     "slices": harmless_in_any_order,
     "system.code_paths": harmless_in_any_order,
     "system.ignore": stricter.with_fewer,
+    "system.repeats": lambda before, after: "weakens",
     "dataset.duplicates": stricter.at("once"),
 }
 
@@ -42,13 +44,14 @@ def diff_run(changes: Changes, base: Compilation, head: Compilation) -> dict[str
     changes.found.extend(scoring.found)
     diff_leakage(config.at("leakage"), base, head)
     diff_transforms(_where_transforms_are(config, head), base, head)
+    _diff_baseline(config.at("baseline"), old.baseline, new.baseline)
     before, after = _settings(old), _settings(new)
     if new.system.recorded and not old.system.recorded:
         summary = f"the system is no longer called: its outputs are taken from {new.system.recorded}"
         config.at("system", "recorded").add("weakens", None, after["system"].pop("recorded"), summary)
         del before["system"]["recorded"]
     config.compare(before, after, _SETTINGS)
-    has_scopes = any(rule.scope for rule in new.decide.policy.rules)
+    has_scopes = any(rule.scope or rule.kind == "gap" for rule in new.decide.policy.rules)
     demanding(config.at("min_slice_support"), new.decide.policy).compare(
         old.decide.min_slice_support,
         new.decide.min_slice_support,
@@ -56,6 +59,15 @@ def diff_run(changes: Changes, base: Compilation, head: Compilation) -> dict[str
     )
     _diff_outlooks(release.at("rules"), old, new)
     return renamed
+
+
+def _diff_baseline(changes: Changes, old: BaselineStep | None, new: BaselineStep | None) -> None:
+    """An easier opponent is a lower bar. A change to its files shows under `files`."""
+    before, after = (step and (step.reference or (step.plan and step.plan.system.essence())) for step in (old, new))
+    if before is None:
+        changes.compare(None, after, {"": stricter.when_present})
+    else:
+        changes.compare(before, after, {})
 
 
 def new_run(changes: Changes, head: Compilation) -> None:
@@ -67,7 +79,9 @@ def new_run(changes: Changes, head: Compilation) -> None:
     if check := head.run.leakage:
         config.at("leakage").add("tightens", None, check.plain(), "added")
     for name, step in plan.transforms.items():
-        _where_transforms_are(config, head).at(name).add("tightens", None, step.perturb.plain(), "added")
+        here = _where_transforms_are(config, head).at(name)
+        here.add("tightens", None, step.perturb.plain(), "added")
+        here.at("asserted_by").compare(None, step.asserted_by, {})
     cases = changes.in_file(plan.suite.dataset.path, "cases", "added")
     cases.add("neutral", 0, plan.suite.cases, f"{counted(plan.suite.cases, 'case')} added")
     config.at("system").add("neutral", None, plan.system.plain(), f"added: {plan.steps_of(CallStep)[0].summary}")
@@ -86,7 +100,7 @@ def _settings(plan: RunPlan) -> dict[str, Any]:
             "system": plan.steps_of(CallStep)[0].concurrency,
             "judge": plan.steps_of(ScoreStep)[0].concurrency,
         },
-        "slices": plan.decide.slices,
+        "slices": plan.decide.model_dump(mode="json")["slices"],
         # A kind of step that this package has yet to learn about still cannot change unseen.
         "steps": {
             step.id: step.model_dump(mode="json", exclude={"needs", "summary"})
@@ -106,8 +120,11 @@ def _where_transforms_are(config: Changes, head: Compilation) -> Changes:
 def _deciding_metadata(plan: RunPlan) -> list[str | None] | None:
     if any(isinstance(step.evaluator, PythonEvaluator) for step in plan.steps_of(ScoreStep)):
         return None
-    scopes = (split_slice(split_scope(rule.scope)[0]) for rule in plan.decide.policy.rules if rule.scope)
-    return [path for column, path in scopes if column == "metadata"]
+    rules = plan.decide.policy.rules
+    paths = [each.path for rule in rules for each in rule.conditions] + [
+        str(r.by) for r in rules if isinstance(r, GapRule)
+    ]
+    return [path for column, path in map(split_slice, paths) if column == "metadata"]
 
 
 def _diff_outlooks(changes: Changes, old: RunPlan, new: RunPlan) -> None:

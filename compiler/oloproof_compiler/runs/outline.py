@@ -8,6 +8,7 @@ from pathlib import Path
 
 from oloproof_compiler.document import Document
 from oloproof_compiler.session import Session
+from oloproof_compiler.survey import dataset_of
 from oloproof_files.bulk import collector_paused
 from oloproof_files.suite import Suite
 from oloproof_schema.errors import InputError
@@ -55,11 +56,21 @@ class Outline:
     def owner(self) -> Owner:
         return owner_of(self._document) if self._document else Owner()
 
+    @property
+    def directions(self) -> dict[str, str]:
+        written = self._document.get("evaluators") if self._document else None
+        evaluators = [each for each in written if isinstance(each, dict)] if isinstance(written, list) else []
+        return {
+            str(e.get("criterion", e.get("type"))): e["direction"]
+            for e in evaluators
+            if e.get("direction") in ("higher", "lower")
+        }
+
     def suite_digest(self) -> str | None:
         dataset = self._document and self._document.salvage(DatasetSpec | str, "dataset")
-        if not dataset:
+        if not (self._document and dataset):
             return None
-        suite = Suite(DatasetSpec(path=dataset) if isinstance(dataset, str) else dataset, self.path.absolute().parent)
+        suite = Suite(dataset_of(self._document, dataset), self.path.absolute().parent)
         if not suite.file.path.exists():
             return None
         with collector_paused():

@@ -1,16 +1,15 @@
-"""Cross-checks evaluators, and says what metric each one gives."""
+"""This module cross-checks evaluators."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from oloproof_compiler.document import DataPath, Document
+from oloproof_compiler.scoring.metrics import check_keys, has_classes
 from oloproof_compiler.session import Session
 from oloproof_compiler.survey import Survey
 from oloproof_compiler.systems.user_code import check_callable
-from oloproof_schema.fields import slice_value
 from oloproof_schema.scoring import spec as specs
-from oloproof_schema.scoring.plan import Metric
 
 
 def check_evaluator(
@@ -22,14 +21,17 @@ def check_evaluator(
     ):
         key = "expected_field" if evaluator.expected_field else "field"
         survey.require_field(document, (*at, key), "expected", evaluator.expected_path)
+    if isinstance(evaluator, specs.ComparingEvaluator) and has_classes(document, evaluator):
+        survey.labels(evaluator.expected_path)
+    check_keys(document, at, evaluator)
     match evaluator:
+        case specs.PythonMetric():
+            return check_callable(session, document, (*at, "callable"))
         case specs.Regex():
             check_pattern(document, (*at, "pattern"))
         case specs.JsonSchema():
             check_json_schema(document, (*at, "schema"))
-        case specs.PredictiveClassRate():
-            survey.count_slices(class_slice(evaluator)[0])
-        case specs.PredictiveAbsoluteError():
+        case specs.RegressionMetric():
             check_range(document, (*at, "target_range"))
         case specs.MetamorphicRelation():
             _check_tolerance(document, (*at, "tolerance"), evaluator)
@@ -44,23 +46,6 @@ def _check_tolerance(document: Document, at: DataPath, relation: specs.Metamorph
         document.report(at, "`tolerance` is missing", "add it: how far the score may move")
     elif relation.relation in ("same_label", "same_output") and relation.tolerance is not None:
         document.report(at, f"`{relation.relation}` has no tolerance", "use `same_score_within` for numbers", key=True)
-
-
-def class_slice(evaluator: specs.PredictiveClassRate) -> tuple[str, str | None]:
-    """The slice that holds the positive cases."""
-    return ".".join(filter(None, ("expected", evaluator.expected_path))), slice_value(evaluator.positive)
-
-
-def metric_of(evaluator: specs.EvaluatorSpec) -> Metric:
-    scale: dict[str, Any] = {"counts_failed_calls": evaluator.on_execution_error == "fail"}
-    if isinstance(evaluator, specs.PredictiveAbsoluteError):
-        low, high = evaluator.target_range
-        scale |= {"kind": "mean", "high": high - low, "lower_is_better": True}
-    elif isinstance(evaluator, specs.PythonEvaluator):
-        scale |= {"lower_is_better": evaluator.direction == "lower", "direction_declared": bool(evaluator.direction)}
-        if evaluator.score_range:
-            scale |= {"kind": "mean", "low": evaluator.score_range[0], "high": evaluator.score_range[1]}
-    return Metric(name=evaluator.criterion, evaluator=evaluator.type, description=evaluator.description, **scale)
 
 
 def check_range(document: Document, at: DataPath) -> None:

@@ -12,7 +12,13 @@ from oloproof_compiler.release.diff import demanding
 from oloproof_compiler.scoring.code import code_behind
 from oloproof_schema.recipes.plan import RecipeStep
 from oloproof_schema.scoring.plan import Metric, ScoreStep
-from oloproof_schema.scoring.spec import ComparingEvaluator, MetamorphicRelation, PythonEvaluator
+from oloproof_schema.scoring.spec import (
+    ComparingEvaluator,
+    MetamorphicRelation,
+    PredictiveEvaluator,
+    PythonEvaluator,
+    PythonMetric,
+)
 
 JSON_SCHEMA: dict[str, Direction] = {
     "schema.required": stricter.with_more,
@@ -67,6 +73,8 @@ def _evaluators(side: Compilation) -> list[_Evaluator]:
     for step in side.run.steps_of(ScoreStep):
         spec, name = step.evaluator, step.metric.curve or step.metric.name
         settings = spec.plain() | {"criterion": name}
+        if isinstance(spec, PredictiveEvaluator):
+            settings["type"] = spec.measures
         if isinstance(spec, ComparingEvaluator) and spec.expected_path == spec.field:
             settings["expected_field"] = None
         if step.rubric is not None:
@@ -93,6 +101,8 @@ def _weighed(changes: Changes, base: Compilation, evaluator: _Evaluator) -> Chan
 
 
 def _wants_passes(rule: dict[str, Any], metric: Metric) -> bool:
+    if "by" in rule:
+        return False
     return "max_failures" in rule or rule.get("max" if metric.lower_is_better else "min") is not None
 
 
@@ -104,11 +114,11 @@ def _diff_evaluator(changes: Changes, base: Compilation, old: _Evaluator, head: 
     trusted_before, trusted_after = ({key: side.pop(key, None) for key in _TRUST} for side in (before, after))
     demanding(changes, head.run.decide.policy).compare(trusted_before, trusted_after, _TRUST)
     directions = _DIRECTIONS | {"casefold": stricter.at(after.get("pass_if") == "no_match")}
-    changes.compare(
-        before, after, directions | ({"positive": harmless} if after["type"] == "predictive_correct" else {})
-    )
+    changes.compare(before, after, directions | ({"positive": harmless} if after["type"] == "accuracy" else {}))
     was, step = old.steps[0], new.steps[0]
-    if isinstance(was.evaluator, PythonEvaluator) and isinstance(step.evaluator, PythonEvaluator):
+    if isinstance(was.evaluator, PythonEvaluator | PythonMetric) and isinstance(
+        step.evaluator, PythonEvaluator | PythonMetric
+    ):
         old_code, code = code_behind(base.root, was.evaluator.callable), code_behind(head.root, step.evaluator.callable)
         edited = sorted(name for name in {*old_code, *code} if old_code.get(name) != code.get(name))
         if edited and was.evaluator.callable == step.evaluator.callable:

@@ -6,8 +6,9 @@ from oloproof_compiler.session import Session
 from oloproof_compiler.systems.network import Network
 from oloproof_schema import limits
 from oloproof_schema.metamorphic.plan import RelationStep
-from oloproof_schema.scoring.plan import Metric, ScoreStep
+from oloproof_schema.scoring.plan import SMALLEST_PROBABILITY, Metric, ScoreStep
 from oloproof_schema.scoring.spec import EvaluatorSpec, MetamorphicRelation, PythonEvaluator, RubricJudge
+from oloproof_schema.table import repeat_column
 
 _OPENAI = {"base_url": "https://api.openai.com/v1", "api_key_env": "OPENAI_API_KEY"}
 
@@ -34,7 +35,10 @@ def score_steps(
     return [
         step_type(
             id=f"score:{metric.name}",
-            needs=["system", *([f"system@{metric.copies.name}"] if metric.copies else [])],
+            needs=[
+                *(repeat_column("system", repeat) for repeat in range(1, metric.repeats + 1)),
+                *([f"system@{metric.copies.name}"] if metric.copies else []),
+            ],
             summary=_describe(evaluator),
             evaluator=evaluator,
             metric=metric,
@@ -51,6 +55,8 @@ def _describe(evaluator: EvaluatorSpec) -> str:
         return f"check {evaluator.relation} between each case and its copy"
     if isinstance(evaluator, RubricJudge):
         return f"have {evaluator.model} judge each output"
+    if evaluator.type == "log_loss":
+        return f"score each output with log_loss, clipping probabilities at {SMALLEST_PROBABILITY:.2g}"
     return f"score each output with {evaluator.type}"
 
 

@@ -1,6 +1,7 @@
 """Cross-checks the system, and finds what makes up its identity."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from oloproof_compiler.document import Document
 from oloproof_compiler.session import Session
@@ -10,6 +11,8 @@ from oloproof_compiler.systems.user_code import check_callable
 from oloproof_files.named import paths_named_in
 from oloproof_files.suite import read_recorded
 from oloproof_schema.canonical import fingerprint
+from oloproof_schema.fields import class_name
+from oloproof_schema.scoring.plan import ScoreStep
 from oloproof_schema.systems.endpoint import PLACEHOLDER
 from oloproof_schema.systems.spec import SystemSpec
 
@@ -31,7 +34,10 @@ def check_system(
     files = list(code_paths)
     recorded = system.recorded and session.find(document, ("system", "recorded"))
     network.add_settings(document, ("system", "config"), system.config)
-    if system.callable:
+    model = system.model and _check_model(session, document)
+    if model:
+        files.append(model)
+    elif system.callable:
         files += check_callable(session, document, ("system", "callable"))
     elif system.http:
         network.add_service(document, ("system", "http"), "url", system.http.url, system.http.headers)
@@ -40,14 +46,48 @@ def check_system(
     elif recorded:
         files.append(recorded)
         _check_recorded(session, document, recorded, case_ids)
-    if system.batch_size and not system.callable:
-        document.report(("system", "batch_size"), "only a `callable` is batched", "remove `batch_size`", key=True)
-    system = system.model_copy(update={"code_paths": code_paths, "recorded": recorded})
+    applies = {
+        "batch_size": (system.runs_here, "only a `callable` or a `model` is batched"),
+        "batch_format": (system.callable, "only a `callable` has a `batch_format`"),
+        "threshold": (system.model, "only a `model` has a `threshold`"),
+        "positive": (system.threshold is not None, "`positive` here only serves `threshold`"),
+        "repeats": (not system.recorded, "recorded outputs cannot be repeated"),
+    }
+    for key in (key for key in system.essence() if key in applies and not applies[key][0]):
+        document.report(("system", key), applies[key][1], f"remove `{key}`", key=True)
+    system = system.model_copy(update={"code_paths": code_paths, "recorded": recorded, "model": model})
     digests = {name: session.read_file(name) for name in files}
     for name in paths_named_in(system.config, session.root):
         if (session.root / name).is_file():
             session.read_file(name, "named")
     return CheckedSystem(system, fingerprint("system", [system.essence(), digests]), list(filter(digests.get, digests)))
+
+
+def _check_model(session: Session, document: Document) -> str | None:
+    """By its name and first bytes alone, since loading a pickle runs code."""
+    if not (name := session.find(document, at := ("system", "model"))):
+        return None
+    path = session.root / name
+    if path.is_dir() and not (path / "MLmodel").is_file():
+        document.report(at, f"`{name}` is a folder with no `MLmodel` file", "name an MLflow model's folder, or a file")
+    elif path.is_file() and session.read_file(name):
+        with path.open("rb") as file:
+            if file.read(30).startswith(b"version https://git-lfs"):
+                document.report(at, f"`{name}` is a Git LFS pointer", "fetch the model with `git lfs pull`")
+    return name
+
+
+def with_positive(document: Document, system: SystemSpec, scores: list[ScoreStep], classes: list[Any]) -> SystemSpec:
+    """Settles the class that a `threshold` is on."""
+    if system.threshold is None or system.positive is not None:
+        return system
+    named = {class_name(p): p for step in scores if (p := getattr(step.evaluator, "positive", None)) is not None}
+    named = named or {"1": 1} if set(map(class_name, classes)) <= {"0", "1"} else named
+    if len(named) != 1:
+        document.report(
+            ("system", "threshold"), "cannot tell which class `threshold` is on", "add `positive` beside it", key=True
+        )
+    return system.model_copy(update={"positive": next(iter(named.values()), None)})
 
 
 def check_prompt(document: Document, survey: Survey) -> None:

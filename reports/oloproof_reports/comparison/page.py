@@ -16,6 +16,7 @@ from oloproof_schema.canonical import decode
 from oloproof_schema.comparison.record import Comparison, ComparisonResult
 from oloproof_schema.record import Evidence, Stored
 from oloproof_schema.release.verdict import Measurement
+from oloproof_schema.scoring.plan import UNBOUNDED, Metric
 
 _TITLES = {"ALLOW": "Candidate accepted", "WARN": "Candidate accepted, with warnings", "BLOCK": "Candidate blocked"}
 _MOVES = {"broken": view.Badge("bad", "Broken"), "fixed": view.Badge("good", "Fixed")}
@@ -58,8 +59,13 @@ def comparison_banner(stored: Stored[Comparison]) -> view.Banner:
 
 
 def _around_zero(differences: Sequence[Measurement]) -> Scale:
-    reach = max(max(-difference.interval.lower, difference.interval.upper) for difference in differences) or 1
+    ends = (abs(end) for each in differences for end in (each.interval.lower, each.interval.upper))
+    reach = max((end for end in ends if end < UNBOUNDED / 100), default=1) or 1
     return Scale(-reach, reach, [])
+
+
+def _range(metric: Metric) -> float:
+    return metric.high - metric.low
 
 
 def difference_table(comparison: Comparison) -> list[view.Block]:
@@ -73,9 +79,10 @@ def difference_table(comparison: Comparison) -> list[view.Block]:
             view.Span("strong", sentences.number(difference.estimate, change.metric, difference=True)),
             sentences.interval(difference, change.metric, difference=True),
             _around_zero(
-                [d for c, d in pairs if (c.metric.low, c.metric.high) == (change.metric.low, change.metric.high)]
+                [d for c, d in pairs if c is change or _range(c.metric) == _range(change.metric) < UNBOUNDED]
             ).bar(difference, 0),
-            *(f"{count:,}" for count in (change.fixed, change.broken, difference.cases.missing)),
+            *(f"{count:,}" * change.metric.moves_cases for count in (change.fixed, change.broken)),
+            f"{difference.cases.missing:,}",
         )
         for change, difference in pairs
     ]

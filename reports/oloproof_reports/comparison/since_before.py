@@ -59,6 +59,6 @@ def _metric_changes(since: SinceBefore) -> list[Block]:
         if then is not None and now is not None and then != now:
             change = Span("strong", sentences.number(now - then, metric, difference=True))
         cells = (code(metric.name), sentences.number(then, metric), sentences.number(now, metric), change)
-        rows.append((*cells, *(f"{count:,}" for count in (each.fixed, each.broken) if paired)))
+        rows.append((*cells, *(f"{count:,}" * metric.moves_cases for count in (each.fixed, each.broken) if paired)))
     labels = ["Before", "Now", "Change", *(["Cases fixed", "Cases broken"] if paired else [])]
     return table("Changes", [Column("Metric", "name"), *(Column(label, "number") for label in labels)], rows)

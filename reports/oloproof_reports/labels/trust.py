@@ -24,6 +24,8 @@ def trust_blocks(trusts: Iterable[Trust]) -> list[Block]:
 
 
 def _grounds(trust: Trust) -> str:
+    if trust.asserted_by:
+        return f"That this change keeps the answer is asserted by {trust.asserted_by}."
     if trust.state == "declared":
         return "No one can label whether this perturbation keeps meaning."
     if not trust.labels or trust.interval is None or trust.agreement is None:

@@ -41,7 +41,7 @@ def recipe_summary(result: RecipeResult) -> view.Summary:
         recipe_banner(result.stored),
         [
             *checkpoint_table(recipe),
-            view.Paragraph((unstable_note(recipe).text, examples)),
+            *[view.Paragraph((unstable_note(recipe).text, examples))] * recipe.metric.of_cases.passes_or_fails,
             *leakage_blocks(recipe.leakage, linked=False),
             *folded("Transforms and judges", trust_blocks(recipe.standings)),
             view.Fold("What this cannot tell you", [view.Bullets(recipe_limits(recipe))]),
@@ -109,6 +109,7 @@ def unstable_note(recipe: Recipe) -> view.Paragraph:
 
 def recipe_pages(evidence: Evidence, stored: Stored[Recipe], room: Room) -> list[view.Page]:
     recipe = stored.record
+    has_grid = recipe.metric.of_cases.passes_or_fails
     blocks = [
         recipe_banner(stored),
         *described(recipe.description),
@@ -117,11 +118,10 @@ def recipe_pages(evidence: Evidence, stored: Stored[Recipe], room: Room) -> list
         *section("Transforms and judges", trust_blocks(recipe.standings)),
         *section("Leakage", leakage_blocks(recipe.leakage)),
         *section("What this evidence cannot tell you", [view.Bullets(recipe_limits(recipe))]),
-        view.Heading("Cases"),
-        unstable_note(recipe),
+        *section("Cases", [unstable_note(recipe)] * has_grid),
     ]
     page = view.Page(path_of(stored), recipe_title(recipe), recipe_subtitle(recipe), blocks)
-    return with_listings(page, _case_grid(evidence, stored, room))
+    return with_listings(page, _case_grid(evidence, stored, room) if has_grid else [])
 
 
 def _choose(evidence: Evidence, recipe: Recipe, most: int) -> tuple[dict[int, str], Counter[str]]:

@@ -18,6 +18,7 @@ WHAT_IF = (
 _SEVERITY = ("FAIL", "MANUAL_REVIEW", "INSUFFICIENT_EVIDENCE", "PASS")
 _MOST_REASONS = 4
 _MOST_RULES = 100
+_MOST_GAP_SLICES = 8
 COUNT_COLUMNS = [Column("Observed", "number"), Column("Missing", "number"), Column("Excluded", "number")]
 
 
@@ -85,7 +86,7 @@ def rules(decisions: Sequence[Decision], metrics: Sequence[Metric], confidence: 
 
 def _rule(decision: Decision, metric: Metric, confidence: float, explained: bool, advised: bool) -> Rule:
     """`advised` says that the banner already has its next step."""
-    difference = decision.compares
+    difference = decision.is_difference
     result = sentences.number(decision.estimate, metric, difference), sentences.interval(decision, metric, difference)
     if decision.max_failures is not None:
         result = counted(decision.failures or 0, "failure"), ""
@@ -99,10 +100,29 @@ def _rule(decision: Decision, metric: Metric, confidence: float, explained: bool
         description=decision.description and clip(decision.description, 600),
         finding=clip(sentences.finding(decision, metric, confidence), 500),
         tally=sentences.tally(decision, metric),
-        notes=[prose(note) for note in notes if note] if explained and decision.state != "PASS" else [],
+        notes=[
+            *_gap_notes(decision, metric),
+            *(prose(note) for note in notes if note and explained and decision.state != "PASS"),
+        ],
         gauge=charts.gauge(decision, metric),
         columns=(clip(sentences.subject(decision)), *result, sentences.requirement(decision, metric)),
     )
+
+
+def _gap_notes(decision: Decision, metric: Metric) -> list[Inline]:
+    """The least supported slices, and the two between which the gap lies."""
+    measured = sorted(
+        (each for each in decision.slices if each.estimate is not None), key=lambda each: each.estimate or 0
+    )
+    shown = {each.scope: each for each in (*decision.slices[:_MOST_GAP_SLICES], *measured[:1], *measured[-1:])}
+
+    def words(each: Measurement) -> str:
+        if each.estimate is None:
+            return "no case that the metric applies to"
+        result = f"{sentences.number(each.estimate, metric)} ({sentences.interval(each, metric)})"
+        return f"{result} on {counted(each.cases.observed, 'case')}"
+
+    return [(code(scope or ""), f": {words(each)}") for scope, each in shown.items()]
 
 
 def estimate_columns(confidence: float) -> list[Column]:
@@ -122,10 +142,13 @@ def metric_table(verdict: Verdict, metrics: Sequence[Metric], without: Container
     rows = []
     for measured in (measured for measured in verdict.metrics if measured.metric not in without):
         metric = metric_named(measured.metric, metrics)
-        about = metric.evaluator.replace("_", " ").removeprefix("metamorphic ") + (
-            ", lower is better" if metric.lower_is_better else ""
+        rows.append(
+            (
+                (code(metric.name), " ", muted(sentences.about(metric))),
+                *estimate_cells(measured, metric),
+                *count_cells(measured),
+            )
         )
-        rows.append(((code(metric.name), " ", muted(about)), *estimate_cells(measured, metric), *count_cells(measured)))
     return table(
         "Metrics", [Column("Metric", "name"), *estimate_columns(verdict.confidence_level), *COUNT_COLUMNS], rows
     )

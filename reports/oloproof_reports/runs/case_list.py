@@ -36,18 +36,23 @@ def _trouble(score: Score, metric: Metric) -> str | None:
     return "missing" if isinstance(score, str) else "flipped" if metric.copies else "failed"
 
 
+def _of_cases(run: Run) -> list[Metric]:
+    return [metric.of_cases for metric in run.metrics]
+
+
 def _choose(evidence: Evidence, run: Run, most: int) -> tuple[dict[int, str], Counter[str]]:
     """The first rows to show, in order and each with its state, and how many cases are in each state.
 
     Within a state, cases keep the suite's order, unless there is a mean to sort them by.
     """
-    mean = next((at for at, metric in enumerate(run.metrics) if not metric.passes_or_fails), None)
+    metrics = _of_cases(run)
+    mean = next((at for at, m in enumerate(metrics) if not m.passes_or_fails and m.scores_cases_by != "nothing"), None)
     chosen: dict[str, list[tuple[float, int]]] = {state: [] for state in _BADGES}
     totals = Counter[str]()
     start = 0
     for columns in zip(*(evidence.chunks(run.table, score_column(m.name)) for m in run.metrics), strict=True):
-        merits = [0.0] * len(columns[0]) if mean is None else _merits(columns[mean], run.metrics[mean])
-        for state, rows in _rows_by_state(run.metrics, columns).items():
+        merits = [0.0] * len(columns[0]) if mean is None else _merits(columns[mean], metrics[mean])
+        for state, rows in _rows_by_state(metrics, columns).items():
             totals[state] += len(rows)
             if mean is not None or len(chosen[state]) < most:
                 chosen[state] += [(merits[row], start + row) for row in rows]
@@ -68,10 +73,11 @@ def _rows_by_state(metrics: Sequence[Metric], columns: Sequence[list[Score]]) ->
     left = set(range(len(columns[0])))
     states: dict[str, set[int]] = {"failed": set(), "missing": set(), "flipped": set(), "excluded": left}
     for metric, scores in zip(metrics, columns, strict=True):
-        for kind in {score for score in set(scores) if metric.passes_or_fails or isinstance(score, str)}:
+        kinds = set(scores) if metric.passes_or_fails else {score for score in scores if type(score) is str}
+        for kind in kinds:
             if state := _trouble(kind, metric):
                 states[state].update([row for row, score in enumerate(scores) if score == kind])
-        excluding = set(filter(is_excluded, set(scores)))
+        excluding = set(filter(is_excluded, kinds))
         states["excluded"] = {row for row in states["excluded"] if scores[row] in excluding}
     for state, rows in states.items():
         states[state], left = rows & left, left - rows
@@ -85,13 +91,14 @@ def case_blocks(
     run = entry.run
     states, totals = _choose(evidence, run, room.rows)
     shown = may_show(evidence, run, content)
-    scores = [score_column(metric.name) for metric in run.metrics]
+    metrics = _of_cases(run)
+    scores = [score_column(metric.name) for metric in metrics]
     extra = _content_columns(run) if shown else []
 
     @cache
     def result(state: str, values: tuple[Score, ...]) -> tuple[view.Inline, str]:
         wrong = [f"m{at}" for at, pair in enumerate(zip(values, run.metrics, strict=True)) if went_wrong(*pair)]
-        return _findings(values, run.metrics), " ".join([state, *wrong])
+        return _findings(values, metrics), " ".join([state, *wrong])
 
     rows = {}
     for case in read_rows(evidence, run.table, states, ["id" if shown else PUBLIC_ID, *scores, *extra]):
@@ -129,7 +136,9 @@ def _findings(scores: Sequence[Score], metrics: Sequence[Metric]) -> view.Inline
     lines: list[view.Inline] = [
         (code(metric.name), " ", prose(sentences.score(score, metric)))
         for score, metric in pairs
-        if not metric.passes_or_fails or isinstance(score, str) or went_wrong(score, metric)
+        if isinstance(score, str)
+        or went_wrong(score, metric)
+        or not (metric.passes_or_fails or metric.scores_cases_by == "nothing")
     ]
     if len(lines) > 1 and len(set(scores)) == 1 and isinstance(scores[0], str):
         return prose(f"Every metric is {sentences.score(scores[0], metrics[0])}")

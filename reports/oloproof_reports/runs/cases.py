@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain
 from typing import Any
 
-from oloproof_schema.canonical import decode_lines
 from oloproof_schema.privacy import public_id
 from oloproof_schema.record import Evidence
 from oloproof_schema.runs.record import Run
@@ -15,7 +14,7 @@ from oloproof_schema.table import MISSING, PUBLIC_ID, Score, Table, score_column
 
 def went_wrong(score: Score, metric: Metric) -> bool:
     """Failed or missing."""
-    return score.startswith(MISSING) if isinstance(score, str) else metric.failed(score)
+    return score.startswith(MISSING) if isinstance(score, str) else metric.of_cases.failed(score)
 
 
 def wrong_rows(evidence: Evidence, run: Run) -> list[int]:
@@ -44,6 +43,8 @@ def read_rows(
         return
     for chunk, (start, size) in enumerate(zip(accumulate(table.sizes, initial=0), table.sizes, strict=False)):
         if here := wanted[bisect_left(wanted, start) : bisect_left(wanted, start + size)]:
-            lines = (evidence.read(table.columns[name][chunk]).splitlines() for name in columns)
-            values = [decode_lines(b"\n".join([column[row - start] for row in here])) for column in lines]
+            values = [
+                evidence.cells(table.columns[name][chunk]).take([row - start for row in here]).values
+                for name in columns
+            ]
             yield from (dict(zip(("row", *columns), cells, strict=True)) for cells in zip(here, *values, strict=True))

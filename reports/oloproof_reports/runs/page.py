@@ -4,18 +4,20 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from oloproof_reports.comparison.page import difference_table
 from oloproof_reports.comparison.since_before import change_blocks
 from oloproof_reports.labels.trust import trust_blocks
 from oloproof_reports.leakage.summary import leakage_blocks
 from oloproof_reports.release.verdict import metric_table, rule_blocks
 from oloproof_reports.runs.summary import error_blocks, run_banner
-from oloproof_reports.scoring.page import confusion_blocks, slice_blocks
+from oloproof_reports.scoring.page import confusion_blocks, curve_blocks, slice_blocks
 from oloproof_reports.sentences import when
 from oloproof_reports.view.blocks import Banner, Block, Bullets, Fold, Heading, Inline, Link, Paragraph
 from oloproof_reports.view.pieces import clip, code, described, muted, section, short
-from oloproof_reports.view.records import path_of
+from oloproof_reports.view.records import path_of, run_link
 from oloproof_schema.comparison.record import SinceBefore
 from oloproof_schema.errors import counted
+from oloproof_schema.runs.plan import BASELINE
 from oloproof_schema.scoring.plan import Metric
 from oloproof_schema.standing.result import RunEntry
 
@@ -46,6 +48,8 @@ def run_blocks(entry: RunEntry, since: SinceBefore | None) -> list[Block]:
         *described(run.description),
         *section("Rules", rule_blocks(verdict, run.metrics)),
         *section("Metrics", [*metric_table(verdict, run.metrics), *_metric_descriptions(run.metrics)]),
+        *section("Against the baseline", _baseline_blocks(entry)),
+        *section("Pictures", curve_blocks(run.curves)),
         *section("Since the run before", change_blocks(entry, since)),
         *section("Slices", slice_blocks(entry)),
         *section("Confusion", confusion_blocks(run.confusions)),
@@ -56,9 +60,21 @@ def run_blocks(entry: RunEntry, since: SinceBefore | None) -> list[Block]:
     ]
 
 
+def _baseline_blocks(entry: RunEntry) -> list[Block]:
+    for stored in [each for each in entry.comparisons if each.record.baseline == entry.run.baseline][-1:]:
+        cases = Link("the cases that changed", path_of(stored))
+        return [
+            *difference_table(stored.record),
+            Paragraph(("See ", cases, ", and the baseline's run ", run_link(stored.record.baseline), ".")),
+        ]
+    return []
+
+
 def _checkpoint_note(entry: RunEntry) -> list[Block]:
     if entry.run.checkpoint is None:
         return []
+    if entry.run.checkpoint == BASELINE and not entry.recipe:
+        return [Paragraph("This run measures a baseline. Its own verdict gates nothing.")]
     recipe: Inline = Link(clip(entry.recipe.record.recipe), path_of(entry.recipe)) if entry.recipe else "a recipe"
     return [Paragraph(("This run measures checkpoint ", code(entry.run.checkpoint), " of ", recipe, "."))]
 
@@ -92,10 +108,12 @@ def _limits(entry: RunEntry) -> list[Inline]:
         ),
         "Whether a flip is a fault.": ("transform", "declared") in standings
         and "A declared perturbation may change the right answer too.",
+        "Whether an assertion is true.": ("transform", "asserted") in standings
+        and "Someone vouched that a perturbation keeps the answer. Nothing here checked that.",
         "Whether the judge is right.": bool(standings & {("evaluator", "unchecked"), ("evaluator", "refuted")})
         and "Labels have not shown that it agrees with them.",
         "Exact coverage.": any(measured.approximate for measured in verdict.metrics)
-        and "The cases come in groups, so the intervals are approximate.",
+        and "Intervals over groups, or from random weights, are approximate.",
         "Whether a weak slice is real.": len(verdict.slices) > 1 and "Among many slices, one may look bad by chance.",
         "Whether training again would do as well.": "A run measures one model, not the recipe that made it.",
     }

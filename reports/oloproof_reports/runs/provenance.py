@@ -33,7 +33,7 @@ def run_document(entry: RunEntry) -> dict[str, Any]:
         "fingerprints": run.fingerprints.plain(),
         "cases": run.table.cases,
         "attempts": run.attempts,
-        **entry.verdict.public.plain(),
+        **entry.verdict.public.to_json(),
         "later_leakage": entry.verdict.leakage.plain() if entry.later_leakage else None,
         "scores": {metric.name: run.table.columns[score_column(metric.name)] for metric in run.metrics},
     }

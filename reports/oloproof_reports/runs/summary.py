@@ -3,7 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from oloproof_reports import sentences
+from oloproof_reports.comparison.page import difference_table
 from oloproof_reports.labels.trust import trust_blocks
 from oloproof_reports.leakage.summary import leakage_blocks
 from oloproof_reports.release.verdict import (
@@ -32,7 +35,7 @@ def run_summary(result: Result) -> Summary:
     run, verdict = result.run.record, result.verdict
     reused = sum(usage.reused for usage in run.usage.values())
     paid = [f"{step}: {sentences.usage(usage)}" for step, usage in run.usage.items() if usage.prompt_tokens]
-    ruled = {decision.metric for decision in verdict.decisions if not decision.scope}
+    ruled = {decision.metric for decision in verdict.decisions if not decision.scope and not decision.is_difference}
     return Summary(
         f"Run {short(result.run_id)} of {run.system.label}",
         [
@@ -43,6 +46,7 @@ def run_summary(result: Result) -> Summary:
         [
             *rule_blocks(verdict, run.metrics),
             *folded("Other metrics", metric_table(verdict, run.metrics, without=ruled)),
+            *folded("Against the baseline", difference_table(result.comparison.record) if result.comparison else []),
             *folded("Weakest slices", _weakest_slices(verdict, run.metrics)),
             *folded("Transforms and judges", trust_blocks(verdict.standings)),
             *folded("Errors and missing cases", error_blocks(run, verdict)),
@@ -56,6 +60,11 @@ def run_summary(result: Result) -> Summary:
     )
 
 
+def short_summary(result: Result) -> Summary:
+    """The rules and the answer alone."""
+    return replace(run_summary(result), blocks=rule_blocks(result.verdict, result.run.record.metrics))
+
+
 def run_banner(stored: Stored[Run], verdict: Verdict) -> Banner:
     cases = Link("the failing cases", path_of(stored, "cases"))
     advice = ("Read ", cases, " with ", code(f"oloproof inspect {short(stored.id)} --failures"), ".")
@@ -67,9 +76,11 @@ def run_banner(stored: Stored[Run], verdict: Verdict) -> Banner:
 
 
 def _weakest_slices(verdict: Verdict, metrics: Sequence[Metric]) -> list[Block]:
+    overall = {measured.metric: measured.estimate for measured in verdict.metrics}
+
     def distance_from_worst(measured: Measurement) -> float:
         metric = metric_named(measured.metric, metrics)
-        return abs((measured.estimate or 0) - metric.worst) / (metric.high - metric.low)
+        return -metric.badness(measured.estimate or 0, overall.get(metric.name))
 
     directed = (m for m in verdict.slices if m.estimate is not None and metric_named(m.metric, metrics).has_direction)
     weakest = sorted(directed, key=distance_from_worst)[:_MOST_SLICES]
@@ -108,8 +119,16 @@ def error_blocks(run: Run, verdict: Verdict) -> list[Block]:
     unscored = Counter(
         {(m.metric, cause): n for m in verdict.metrics for cause, n in m.missing_causes.items() if cause not in kinds}
     )
-    others = [(prose(sentences.cause(cause)), code(name), f"{n:,}") for (name, cause), n in unscored.most_common()]
+    examples = {(group.type, group.kind): some_ids(group.examples, group.count) for group in run.unscored}
+    others = [
+        (prose(sentences.cause(cause)), code(name), f"{n:,}", examples.get((name, cause), ""))
+        for (name, cause), n in unscored.most_common()
+    ]
     return [
         *table("Failed calls", columns, rows),
-        *table("Unscored cases", [Column("Cause"), Column("Metric", "name"), Column("Cases", "number")], others),
+        *table(
+            "Unscored cases",
+            [Column("Cause"), Column("Metric", "name"), Column("Count", "number"), Column("Cases")],
+            others,
+        ),
     ]

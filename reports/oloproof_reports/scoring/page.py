@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from oloproof_reports import sentences
 from oloproof_reports.release.verdict import estimate_cells, estimate_columns
 from oloproof_reports.view import charts
-from oloproof_reports.view.blocks import Block, Column, Fold, Paragraph, Row, Shade, Span, Table
+from oloproof_reports.view.blocks import Block, Charts, Column, Fold, Paragraph, Row, Shade, Span, Table
 from oloproof_reports.view.pieces import code, metric_named, prose
 from oloproof_reports.view.tables import table
 from oloproof_schema.errors import counted
 from oloproof_schema.release.verdict import Measurement
-from oloproof_schema.runs.record import Confusion
+from oloproof_schema.runs.record import Confusion, Curve
 from oloproof_schema.scoring.plan import Metric
 from oloproof_schema.standing.result import RunEntry
 
@@ -29,7 +29,7 @@ def slice_blocks(entry: RunEntry) -> list[Block]:
     def interest(name: str) -> tuple[bool, float]:
         metric = metric_named(name, metrics)
         estimates = [m.estimate for m in by_metric[name] if m.estimate is not None] or [0]
-        spread = (max(estimates) - min(estimates)) / (metric.high - metric.low)
+        spread = abs(metric.badness(max(estimates), min(estimates)) - metric.badness(min(estimates), min(estimates)))
         return not (spread and name in ruled and not metric.copies), -spread
 
     blocks: list[Block] = []
@@ -81,3 +81,16 @@ def confusion_blocks(confusions: Sequence[Confusion]) -> list[Block]:
     if len(confusions) > _MOST_MATRICES:
         blocks.append(Paragraph(f"These are the first {_MOST_MATRICES} of {len(confusions)} matrices.", muted=True))
     return blocks
+
+
+_PICTURES = {
+    "roc": ("ROC", "True positive rate by false positive rate"),
+    "precision_recall": ("Precision and recall", "Precision by recall"),
+    "reliability": ("Reliability", "Share that are positive, by predicted probability"),
+    "predicted_actual": ("Predicted against actual", "Mean actual value, and one standard deviation, by prediction"),
+}
+
+
+def curve_blocks(curves: Sequence[Curve]) -> list[Block]:
+    drawn = [charts.curve(*_PICTURES[each.kind], each) for each in curves]
+    return [Charts(drawn, [("threshold", "the diagonal")])] if drawn else []

@@ -5,7 +5,7 @@ from oloproof_reports.recipes.page import recipe_pages
 from oloproof_reports.runs.case_list import case_blocks
 from oloproof_reports.runs.page import run_blocks, run_subtitle, run_title
 from oloproof_reports.runs.provenance import provenance_blocks
-from oloproof_reports.view.blocks import Block, Heading, Page
+from oloproof_reports.view.blocks import Block, Heading, Page, Summary
 from oloproof_reports.view.pieces import clip, section
 from oloproof_reports.view.tables import SINGLE_FILE, Room
 from oloproof_schema.comparison.record import SinceBefore
@@ -50,3 +50,12 @@ def whole_run_page(evidence: Evidence, entry: RunEntry, since: SinceBefore | Non
 def _beneath(blocks: list[Block]) -> list[Block]:
     """A page of the site as a section of the file."""
     return [Heading(block.text, 3, block.badge) if isinstance(block, Heading) else block for block in blocks]
+
+
+def notebook_html(summary: Summary) -> str:
+    """A pull request's block, which needs no styles of its own."""
+    from markdown_it import MarkdownIt
+
+    from oloproof_reports.render.markdown import summary_markdown
+
+    return str(MarkdownIt("commonmark").enable("table").render(summary_markdown(summary)))

@@ -135,6 +135,7 @@ class Chart(Node, frozen=True):
     breaks: list[float]
     x_ticks: list[Tick]
     y_ticks: list[Tick]
+    square: bool = False
 
 
 class Charts(Node, frozen=True):

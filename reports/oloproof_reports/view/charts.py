@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
-from math import ceil, floor, log10
+from itertools import chain, groupby, pairwise
+from math import ceil, floor, inf, log10
 
 from oloproof_reports import sentences
 from oloproof_reports.view.blocks import Bar, Box, Chart, Gauge, Graph, Point, Tick, Tone
@@ -12,7 +12,8 @@ from oloproof_reports.view.pieces import interval_name
 from oloproof_reports.view.records import TONES
 from oloproof_schema.plan import Step
 from oloproof_schema.release.verdict import Decision, Measurement, Verdict
-from oloproof_schema.scoring.plan import Metric
+from oloproof_schema.runs.record import Curve
+from oloproof_schema.scoring.plan import UNBOUNDED, Metric
 
 MOST_POINTS = 400
 _MOST_MARKS = 60
@@ -28,7 +29,7 @@ class Scale:
     @classmethod
     def around(cls, values: Iterable[float], bounds: tuple[float, float], least_step: float = 0) -> "Scale":
         """Round ends and about four steps, with a margin where `bounds` leave room for one."""
-        ordered = sorted(values) or list(bounds)
+        ordered = sorted(value for value in values if abs(value) < UNBOUNDED / 100) or [0, 1]
         bounds = min(bounds[0], ordered[0]), max(bounds[1], ordered[-1])
         margin = (ordered[-1] - ordered[0]) * 0.08 or min(bounds[1] - bounds[0], max(abs(ordered[0]), 1)) * 0.05
         low, high = max(ordered[0] - margin, bounds[0]), min(ordered[-1] + margin, bounds[1])
@@ -56,7 +57,7 @@ def scale_for(measurements: Iterable[Measurement], metric: Metric, also: Iterabl
 
 
 def gauge(decision: Decision, metric: Metric) -> Gauge:
-    difference = decision.compares
+    difference = decision.is_difference
     least, most = decision.min, decision.max
     if decision.max_failures is not None:
         # Missing cases stretch the count as they do an interval.
@@ -67,7 +68,7 @@ def gauge(decision: Decision, metric: Metric) -> Gauge:
     else:
         width = metric.high - metric.low
         values = (decision.interval.lower, decision.interval.upper, decision.estimate, least, most)
-        bounds = (-width, width) if difference else (metric.low, metric.high)
+        bounds = (-width * decision.compares, width) if difference else (metric.low, metric.high)
         scale = Scale.around([value for value in values if value is not None] + [0] * difference, bounds)
         bar = scale.bar(decision)
 
@@ -110,7 +111,11 @@ def reading(measured: Measurement, metric: Metric, x_label: str, name: str) -> R
 
 def apply_rule(reading: Reading, verdict: Verdict, metric: Metric) -> None:
     """Gives it the threshold and the state of the metric's rule over the whole suite. An unpassed rule comes first."""
-    rules = [decision for decision in verdict.decisions if decision.metric == metric.name and not decision.scope]
+    rules = [
+        decision
+        for decision in verdict.decisions
+        if decision.metric == metric.name and not (decision.scope or decision.is_difference)
+    ]
     if rule := min(rules, key=lambda decision: (decision.state == "PASS", decision.kind != "interval"), default=None):
         reading.tone, reading.threshold = TONES[rule.state], rule.min if rule.min is not None else rule.max
 
@@ -163,6 +168,37 @@ def chart(
         breaks=[edge for edge, reading in zip(edges, readings, strict=False) if reading.after_break][-_MOST_MARKS:],
         x_ticks=_x_ticks(places, readings, every=xs is not None),
         y_ticks=[Tick(scale.down(mark), sentences.threshold(mark, metric)) for mark in scale.marks],
+    )
+
+
+def curve(title: str, note: str, drawn: Curve) -> Chart:
+    """Both axes have one scale, so that the diagonal means something."""
+    is_of_shares = drawn.kind != "predicted_actual"
+    scale = Scale(0, 1, [0, 0.25, 0.5, 0.75, 1]) if is_of_shares else Scale.around(chain(*drawn.points), (-inf, inf))
+    points = [
+        Point(
+            scale.at(x),
+            scale.down(y),
+            (scale.down(band[1]), scale.down(band[0])) if band else None,
+            "neutral",
+            f"{y:g} at {x:g}",
+        )
+        for x, y, *band in drawn.points
+    ]
+    return Chart(
+        title,
+        "",
+        note,
+        "".join(_sparkline([min(points, key=lambda point: abs(point.x - x))]) for x in range(0, 101, 5)),
+        points=points if drawn.kind in ("reliability", "predicted_actual") else [],
+        band="" if is_of_shares else _band(points),
+        line="M" + "L".join(f"{point.x} {point.y}" for point in points),
+        threshold="" if drawn.kind == "precision_recall" else "M0 100L100 0",
+        lone=False,
+        breaks=[],
+        x_ticks=[Tick(scale.at(mark), f"{mark:g}") for mark in scale.marks],
+        y_ticks=[Tick(scale.down(mark), f"{mark:g}") for mark in scale.marks],
+        square=True,
     )
 
 

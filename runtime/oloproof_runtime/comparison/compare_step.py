@@ -20,10 +20,14 @@ from oloproof_stats.estimators import estimator_for
 
 
 def run(step: CompareStep, context: Context, needs: Needs) -> ComparisonResult:
-    (candidate, baseline), policy = needs.all(StoredRun).values(), step.policy
+    return compare(step, context, *needs.all(StoredRun).values())
+
+
+def compare(step: CompareStep, context: Context, candidate: StoredRun, baseline: StoredRun) -> ComparisonResult:
+    policy = step.policy
     if candidate.id == baseline.id:
         raise InputError("the candidate and the baseline are the same run", "for example: `compare latest latest~1`")
-    metrics = {metric.name: metric for metric in shared_metrics(candidate, baseline)}
+    metrics = {m.name: m.pointing(step.directions.get(m.name)) for m in shared_metrics(candidate, baseline)}
     unlike = sorted({rule.metric for rule in policy.comparison_rules} - metrics.keys())
     if unlike or not metrics:
         names = listed(unlike) or "any metric"
@@ -34,15 +38,18 @@ def run(step: CompareStep, context: Context, needs: Needs) -> ComparisonResult:
     copies, support = pairing.copies(), candidate.plan.decide.min_slice_support
     measurements, changes, case_ids, shown_ids, decisions = [], [], {}, {}, {}
     for name, metric in metrics.items():
-        pairs, estimator = pairing.pairs(name, groups, copies), estimator_for(metric, policy.confidence_level)
+        pairs, estimator = pairing.pairs(metric, context), estimator_for(metric, policy.confidence_level)
+        pairs.candidate.groups, pairs.baseline.groups, pairs.candidate.copies = groups, groups, copies
         measurements.append(estimator.difference(pairs))
         moved, (new, old) = moved_rows(metric, pairs), estimator.sides(pairs)
         case_ids[name] = {move: [ids[row] for row in rows] for move, rows in moved.items()}
         shown_ids[name] = {move: [public_id(ids[row], row) for row in rows] for move, rows in moved.items()}
         changes.append(Changes(metric=metric, candidate=new, baseline=old, **{m: len(moved[m]) for m in moved}))
         for rule in (rule for rule in policy.comparison_rules if rule.metric == name):
-            scoped = pairs.rows(pairing.scope_rows(rule.scope)) if rule.scope else pairs
-            decisions[rule.id] = decide_rule(rule, metric, scoped, policy, support, trust)
+            scoped = pairs.rows(pairing.scope_rows(rule.conditions)) if rule.scope else pairs
+            decisions[rule.id] = decide_rule(
+                rule, metric, scoped, policy, support, trust, None if rule.scope else measurements[-1]
+            )
     verdict = _verdict(
         step, context, pairing, [decisions[rule.id] for rule in policy.comparison_rules], measurements, trust
     )

@@ -1,17 +1,24 @@
 """A pairing matches the cases of two runs, and says which of them moved."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from math import nan
 from typing import Any
 
+from oloproof_runtime.engine.context import Context
 from oloproof_runtime.runs.duplicates import CASE_COLUMNS, case_keys
 from oloproof_runtime.runs.stored import StoredRun
+from oloproof_runtime.scoring.samples import sample_of
+from oloproof_schema.canonical import join_lines
+from oloproof_schema.cells import Lines
 from oloproof_schema.errors import InputError
-from oloproof_schema.fields import slice_meant, split_scope
 from oloproof_schema.scoring.plan import Metric
+from oloproof_schema.slices import Condition
 from oloproof_schema.table import MISSING
 from oloproof_stats.samples import Pairs, Sample
 
+_WHOLE = re.compile(rb"\.0(?=[,}\]\n])")
 _UNPAIRED = MISSING + "unpaired"
 
 
@@ -32,9 +39,18 @@ class Pairing:
             [absent if row is None else old[row] for _, row in self.rows],
         )
 
-    def pairs(self, metric: str, groups: list[Hashable] | None = None, copies: list[Hashable] | None = None) -> Pairs:
-        new, old = self.both(self.candidate.scores(metric), self.baseline.scores(metric), _UNPAIRED)
-        return Pairs(Sample(new, groups, copies), Sample(old, groups))
+    def pairs(self, metric: Metric, context: Context | None = None) -> Pairs:
+        new, old = (sample_of(side, metric, context) for side in (self.candidate, self.baseline))
+        return Pairs(self._aligned(new, 0), self._aligned(old, 1))
+
+    def _aligned(self, sample: Sample, side: int) -> Sample:
+        if self.rows is None:
+            return sample
+        rows, scores = [pair[side] for pair in self.rows], list(sample.scores)
+        sample = sample.rows([row or 0 for row in rows])
+        for each in (each for each in sample.facts.values() if hasattr(each, "ndim")):
+            each[[row is None for row in rows]] = nan
+        return replace(sample, scores=[_UNPAIRED if row is None else scores[row] for row in rows])
 
     def groups(self) -> list[Hashable] | None:
         if not (self.candidate.plan.suite.groups or self.baseline.plan.suite.groups):
@@ -46,16 +62,16 @@ class Pairing:
             for row, (a, b) in enumerate(zip(new, old, strict=True))
         ]
 
-    def copies(self) -> list[Hashable] | None:
+    def copies(self) -> Sequence[Hashable] | None:
         """The candidate's. A case that only the baseline has is one of a kind."""
         copies = self.candidate.copies(self.candidate.plan)
         return copies and [*copies, *range(len(copies), len(self.rows or ()))]
 
-    def scope_rows(self, scope: str) -> list[int]:
-        path, value = split_scope(scope)
-        slices = (side.slice_rows(path) for side in (self.candidate, self.baseline))
-        new, old = (set(rows.get(slice_meant(value, rows), ())) for rows in slices)
-        return sorted(new) if self.rows is None else [n for n, (a, b) in enumerate(self.rows) if a in new or b in old]
+    def scope_rows(self, conditions: list[Condition]) -> Sequence[int]:
+        if self.rows is None:
+            return self.candidate.scope_rows(conditions)
+        new, old = (set(side.scope_rows(conditions)) for side in (self.candidate, self.baseline))
+        return [n for n, (a, b) in enumerate(self.rows) if a in new or b in old]
 
 
 def pair_rows(candidate: StoredRun, baseline: StoredRun) -> list[tuple[int | None, int | None]] | None:
@@ -64,7 +80,8 @@ def pair_rows(candidate: StoredRun, baseline: StoredRun) -> list[tuple[int | Non
         return None
 
     def keys(side: StoredRun) -> list[int]:
-        columns = (map(side.store.read, side.table.columns[name]) for name in CASE_COLUMNS)
+        # A typed column holds 50.0 where the file said 50.
+        columns = ((Lines(_WHOLE.sub(b"", join_lines(cells))) for cells in side.cells(name)) for name in CASE_COLUMNS)
         return list(case_keys(zip(*columns, strict=True)))
 
     waiting: dict[int, list[int]] = {}
@@ -85,7 +102,8 @@ def shared_metrics(candidate: StoredRun, baseline: StoredRun) -> list[Metric]:
 
 def moved_rows(metric: Metric, pairs: Pairs) -> dict[str, list[int]]:
     moved: dict[str, list[int]] = {"fixed": [], "broken": []}
-    for row, (new, old) in enumerate(zip(pairs.candidate.scores, pairs.baseline.scores, strict=True)):
+    sides = zip(pairs.candidate.scores, pairs.baseline.scores, strict=True)
+    for row, (new, old) in enumerate(sides if metric.moves_cases else ()):
         if new != old and not isinstance(new, str) and not isinstance(old, str):
-            moved["fixed" if (new > old) != metric.lower_is_better else "broken"].append(row)
+            moved["fixed" if (new > old) != metric.of_cases.lower_is_better else "broken"].append(row)
     return moved

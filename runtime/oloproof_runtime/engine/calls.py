@@ -1,30 +1,37 @@
 """Calls a Job on every row of some chunks, and gathers the replies back into whole chunks."""
 
 from collections import Counter, deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
+from time import monotonic
 
 import zstandard
 
 from oloproof_runtime.engine.context import Context
 from oloproof_runtime.engine.journal import Resumption
 from oloproof_runtime.engine.spool import Held, Spool
-from oloproof_runtime.engine.workers.messages import Batch, Job, Touches
+from oloproof_runtime.engine.workers.messages import Batch, Cost, Job, Reply, Touches
 from oloproof_schema.canonical import encode, join_lines
+from oloproof_schema.cells import Cells, Lines, joined_cells, take
 from oloproof_schema.runs.record import Usage
+
+_PACE_AFTER_S = 2
 
 
 @dataclass
 class Questions:
     """One chunk to call on."""
 
-    lines: list[bytes]
+    lines: Sequence[bytes]
     known: dict[int, Held] = field(default_factory=dict)
     """Answers in hand, by row. Those rows are not called."""
     reused: int = 0
     """How many of `known` an earlier run paid for."""
     afresh: Collection[int] = ()
     """Rows whose question may not be the one that an interrupted run asked."""
+    costs: dict[int, Cost] = field(default_factory=dict)
+    """Of the answers in hand."""
 
 
 @dataclass
@@ -36,16 +43,44 @@ class Answers:
     waiting: int = 0
     unredacted: dict[int, bytes] = field(default_factory=dict)
     """Compressed, by row."""
+    costs: dict[int, Cost] = field(default_factory=dict)
+    frames: dict[int, Cells] = field(default_factory=dict)
+    """Answers that came as arrays, by their first row. They are not in `held`."""
+
+    def pieces(self, most_bytes: int) -> Iterable[Sequence[bytes]]:
+        """All the outputs in order, as arrays if every one came so."""
+        if sum(map(len, self.frames.values())) == len(self.held):
+            return [joined_cells([self.frames[start] for start in sorted(self.frames)])]
+        while self.frames:
+            start, cells = self.frames.popitem()
+            self.held[start : start + len(cells)] = cells.lines
+        return self.spool.pieces(self.held, most_bytes)
 
     @property
     def outputs(self) -> Iterator[bytes]:
         """Encoded, with null where the call failed."""
-        return self.spool.lines(self.held)
+        return chain.from_iterable(self.pieces(1_000_000))
+
+    def add(self, reply: Reply) -> None:
+        rows = reply.rows
+        if rows[-1] - rows[0] + 1 != len(rows):
+            for row, line in zip(rows, self.spool.hold(list(reply.outputs)), strict=True):
+                self.held[row] = line
+        elif isinstance(reply.outputs, Cells):
+            self.frames[rows[0]] = reply.outputs
+        else:
+            self.held[rows[0] : rows[-1] + 1] = self.spool.hold(list(reply.outputs))
+        self.errors |= reply.errors
+        self.costs.update(zip(rows, reply.costs, strict=False))
+        self.keep_unredacted(reply.unredacted)
+        self.waiting -= len(rows)
 
     def keep_unredacted(self, lines: dict[int, bytes]) -> None:
         self.unredacted |= {row: zstandard.compress(line, level=1) for row, line in lines.items()}
 
     def error_lines(self) -> bytes:
+        if not self.errors:
+            return Lines.nulls(len(self.held)).data
         lines = [b"null"] * len(self.held)
         for row, error in self.errors.items():
             lines[row] = encode(error)
@@ -62,6 +97,8 @@ class StepCalls:
     resumption: Resumption | None = None
     usage: Usage = field(default_factory=Usage)
     asked_again: int = 0
+    watch_pace: Callable[[float], None] | None = None
+    """Is told once, when the pace is plain, how many more seconds it will take."""
 
     @property
     def touches(self) -> Touches:
@@ -80,7 +117,7 @@ class StepCalls:
         open_chunks: dict[int, Answers] = {}
         whole: deque[Answers] = deque()
         counts: Counter[str] = Counter(asked_again=self.asked_again)
-        seconds = 0.0
+        seconds, began = 0.0, monotonic()
 
         def key(chunk: int) -> str:
             # The same suite, saved another way, may be cut into other chunks.
@@ -95,31 +132,29 @@ class StepCalls:
                 } | questions.known
                 counts.update(skipped=len(known), reused=questions.reused + len(known) - len(questions.known))
                 answers = Answers(chunk, [b"null"] * size, {}, spool, size - len(known))
+                answers.costs = (resumption.costs.pop(key(chunk), {}) if resumption else {}) | questions.costs
                 for row, line in known.items():
                     answers.held[row] = line
                 if not answers.waiting:
                     whole.append(answers)
                     continue
                 open_chunks[chunk] = answers
-                rows = [row for row in range(size) if row not in known] if known else list(range(size))
-                yield Batch(chunk, rows, [questions.lines[row] for row in rows] if known else list(questions.lines))
+                rows = [row for row in range(size) if row not in known] if known else range(size)
+                lines = take(questions.lines, rows) if known else questions.lines
+                yield Batch(chunk, rows, lines if self.job.takes_cells else list(lines))
 
         progress(step, 0, total)
         for reply in caller.call(batches(), total):
             answers, count = open_chunks[reply.chunk], len(reply.rows)
             if resumption:
                 resumption.keep(step, key(reply.chunk), reply)
-            if reply.rows[-1] - reply.rows[0] + 1 == count:
-                answers.held[reply.rows[0] : reply.rows[-1] + 1] = spool.hold(reply.outputs)
-            else:
-                for row, line in zip(reply.rows, spool.hold(reply.outputs), strict=True):
-                    answers.held[row] = line
-            answers.errors |= reply.errors
-            answers.keep_unredacted(reply.unredacted)
-            answers.waiting -= count
+            answers.add(reply)
             counts.update(reply.tokens, rows=count, calls=1 if self.job.batch_size else count)
             seconds += reply.seconds
             progress(step, counts["rows"] + counts["skipped"], total)
+            if self.watch_pace and (taken := monotonic() - began) > _PACE_AFTER_S:
+                self.watch_pace(taken * (total - counts["rows"] - counts["skipped"]) / counts["rows"])
+                self.watch_pace = None
             if not answers.waiting:
                 whole.append(open_chunks.pop(reply.chunk))
             while whole:

@@ -47,6 +47,8 @@ class Context:
     cleanup: ExitStack
     started: float = field(default_factory=time)
     spool: Spool = field(default_factory=Spool)
+    ahead: dict[str, Any] = field(default_factory=dict)
+    """What each step's `prepare` has worked out for its own `run`."""
     _callers: list[tuple[Job, Caller]] = field(default_factory=list)
 
     def plan_as(self, plan_type: type[P]) -> P:
@@ -84,10 +86,12 @@ class Context:
         else:
             caller = Pool(job, self.root, self.options.show_output)
         self.cleanup.callback(caller.close)
+        caller.wait()
         self._callers.append((job, caller))
         return caller
 
     def end_calls(self) -> None:
+        """What user code touches as it ends is known only after this."""
         for _, caller in self._callers:
             caller.close()
 

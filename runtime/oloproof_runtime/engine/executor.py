@@ -28,7 +28,8 @@ def execute(plan: Plan, root: Path, store: Store, options: Options, result_type:
         cleanup.callback(LARGE_FILES.save, most=10_000)
         context = Context(plan, root, store, options, cleanup)
         cleanup.callback(context.spool.close)
-        for step, handler in handlers:
+        # A step that only waits for its worker goes last, so that the others use that time.
+        for step, handler in sorted(handlers, key=lambda each: hasattr(each[1], "WAITS")):
             if hasattr(handler, "prepare"):
                 handler.prepare(step, context)
         for step, handler in handlers:

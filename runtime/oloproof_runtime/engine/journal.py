@@ -18,8 +18,9 @@ import msgspec
 
 from oloproof_runtime.engine.spool import Held, Spool
 from oloproof_runtime.engine.store import Store
-from oloproof_runtime.engine.workers.messages import Reply, Touches
+from oloproof_runtime.engine.workers.messages import Cost, Reply, Touches
 from oloproof_runtime.engine.workers.stamps import is_untouched
+from oloproof_schema.cells import Cells, cells_of, take
 from oloproof_schema.record import Owner
 from oloproof_schema.runs.record import Run, Unfinished
 
@@ -39,6 +40,8 @@ class KeptOutputs(msgspec.Struct, tag="Outputs"):
     key: str
     rows: list[int]
     lines: list[bytes]
+    frame: bytes = b""
+    costs: list[Cost] = []
 
 
 class Files(msgspec.Struct, tag=True):
@@ -143,6 +146,7 @@ class Resumption:
         self.earlier: Path | None = None
         self._store, self._start, self._spool = store, start, spool
         self._outputs: defaultdict[str, dict[int, Held]] = defaultdict(dict)
+        self.costs: defaultdict[str, dict[int, Cost]] = defaultdict(dict)
         self._journal: Journal | None = None
 
     def pick_up(self, root: Path) -> list[str]:
@@ -158,7 +162,9 @@ class Resumption:
         self.earlier = chosen.path
         for entry in read_journal(chosen.path):
             if isinstance(entry, KeptOutputs):
-                self._outputs[entry.key].update(zip(entry.rows, self._spool.hold(entry.lines), strict=True))
+                lines = cells_of(entry.frame).lines if entry.frame else entry.lines
+                self._outputs[entry.key].update(zip(entry.rows, self._spool.hold(lines), strict=True))
+                self.costs[entry.key].update(zip(entry.rows, entry.costs, strict=False))
             elif isinstance(entry, Files):
                 self.touches[entry.step].add(entry.touches)
             elif isinstance(entry, Watched):
@@ -170,6 +176,7 @@ class Resumption:
 
     def begin(self, watched: list[str]) -> Journal:
         self._start.created_at = self._store.next_time(Run.folder)
+        self.watched = watched
         earlier = islice(read_journal(self.earlier), 1, None) if self.earlier else ()
         self._journal = Journal(self._store, self._start, chain(earlier, [Watched(watched)]))
         return self._journal
@@ -182,11 +189,12 @@ class Resumption:
         assert self._journal
         if reply.touches != Touches():
             self._journal.append(Files(step, reply.touches))
-        rows, lines = reply.rows, reply.outputs
+        rows, lines, costs = reply.rows, reply.outputs, reply.costs
         if unfit := {*reply.errors, *reply.unredacted}:
-            lines = [line for row, line in zip(rows, lines, strict=True) if row not in unfit]
-            rows = [row for row in rows if row not in unfit]
-        self._journal.append(KeptOutputs(key, rows, lines))
+            fit = [at for at, row in enumerate(rows) if row not in unfit]
+            rows, lines, costs = take(rows, fit), take(lines, fit), costs and take(costs, fit)
+        lines, frame = ([], lines.data) if isinstance(lines, Cells) else (list(lines), b"")
+        self._journal.append(KeptOutputs(key, list(rows), lines, frame, costs))
 
     def finish(self) -> None:
         assert self._journal

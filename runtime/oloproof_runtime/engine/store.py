@@ -7,24 +7,30 @@ No text file ends in a newline, which git could rewrite on checkout.
 import fcntl
 import os
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import zstandard
 from pydantic import ValidationError
 
 from oloproof_files.paths import locked, sync_folder, write_whole
-from oloproof_schema.canonical import decode, decode_lines, digest_bytes, encode
+from oloproof_schema.canonical import decode, digest_bytes, encode
+from oloproof_schema.cells import ARRAYS, Cells, cells_of
 from oloproof_schema.errors import InputError, Place
 from oloproof_schema.record import R, Stored, Withheld
 from oloproof_schema.table import Table
 
-FORMAT = 1
+FORMAT = 2
+_LARGE_BYTES = 2_000_000
+_MOST_UNDER_WAY = 20
+_KEPT_BYTES = 130_000_000
+_READABLE = (b"1", b"2")
 _RESTORE = "restore it from another copy with `oloproof store merge`; `oloproof store verify` lists all damage"
 
 
@@ -40,15 +46,33 @@ class Heading(msgspec.Struct):
     id: str = ""
 
 
+class Packed(NamedTuple):
+    """An object that is ready to be put."""
+
+    data: bytes
+    compressed: bytes
+    digest: str
+
+    @classmethod
+    def of(cls, data: bytes) -> "Packed":
+        return cls(data, compressed := zstandard.compress(data, level=1), digest_bytes(compressed))
+
+
 class Store:
     """Opening one writes nothing."""
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self._unsynced: set[Path] = set()
+        self._under_way: dict[str, Future[bool]] = {}
+        """Large objects that are being written."""
+        self._arrays: dict[str, bytes] = {}
+        """The newest that were put. Later steps read them again and again."""
         marker = self.path / "format"
-        if marker.exists() and (found := marker.read_bytes()) != str(FORMAT).encode():
-            message = f"the store's format is {found[:20].decode(errors='replace')!r}, and this release reads {FORMAT}"
+        if marker.exists() and (found := marker.read_bytes()) not in _READABLE:
+            message = (
+                f"the store's format is {found[:20].decode(errors='replace')!r}, and this release reads up to {FORMAT}"
+            )
             raise InputError(message, "upgrade Oloproof, or restore this file if it is damaged", self.place(marker))
 
     @staticmethod
@@ -69,9 +93,11 @@ class Store:
         """Hold this from the first object to the record. Writers share the lock; only `gc` needs it alone."""
         self.path.mkdir(parents=True, exist_ok=True)
         with locked(self.path, fcntl.LOCK_SH):
-            if not (self.path / "format").exists():
-                self.save(self.path / "format", str(FORMAT).encode())
-            yield
+            self.save(self.path / "format", str(FORMAT).encode())
+            try:
+                yield
+            finally:
+                wait(self._under_way.values())
 
     def save(self, path: Path, data: bytes) -> bool:
         """Whether it had to write. A damaged copy is mended."""
@@ -82,14 +108,31 @@ class Store:
         return True
 
     def sync(self) -> None:
+        self._await(0)
         while self._unsynced:
             sync_folder(self._unsynced.pop())
 
-    def put(self, data: bytes) -> str:
-        packed = zstandard.compress(data, level=1)
-        digest = digest_bytes(packed)
-        self.save(self.object_path(digest), packed)
+    def put(self, data: "bytes | Packed") -> str:
+        packed = data if isinstance(data, Packed) else Packed.of(data)
+        digest, path = packed.digest, self.object_path(packed.digest)
+        if len(packed.compressed) < _LARGE_BYTES:
+            self.save(path, packed.compressed)
+        elif digest not in self._under_way:
+            self._await(_MOST_UNDER_WAY)
+            self._under_way[digest] = self._writer.submit(self.save, path, packed.compressed)
+        if packed.data.startswith(ARRAYS):
+            self._arrays[digest] = packed.data
+            while sum(map(len, self._arrays.values())) > _KEPT_BYTES:
+                del self._arrays[next(iter(self._arrays))]
         return digest
+
+    @cached_property
+    def _writer(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(1)
+
+    def _await(self, most: int) -> None:
+        while len(self._under_way) > most:
+            self._under_way.pop(next(iter(self._under_way))).result()
 
     def add(self, record: R) -> Stored[R]:
         record = record.model_copy(update={"created_at": self.next_time(record.folder)})
@@ -119,10 +162,17 @@ class Store:
         return data
 
     def read(self, digest: str) -> bytes:
+        if digest in self._arrays:
+            return self._arrays[digest]
+        if digest in self._under_way:
+            self._await(0)
         return zstandard.decompress(self.verified(self.object_path(digest)))
 
+    def cells(self, digest: str) -> Cells:
+        return cells_of(self.read(digest))
+
     def chunks(self, table: Table, column: str) -> Iterator[list[Any]]:
-        return (decode_lines(self.read(digest)) for digest in table.columns[column])
+        return (self.cells(digest).values for digest in table.columns[column])
 
     def column(self, table: Table, column: str) -> list[Any]:
         return list(chain.from_iterable(self.chunks(table, column)))

@@ -12,7 +12,7 @@ from oloproof_schema.labels.plan import Subject
 from oloproof_schema.metamorphic.plan import TransformStep
 from oloproof_schema.scoring.plan import ScoreStep
 from oloproof_schema.scoring.spec import RubricJudge
-from oloproof_schema.table import copy_column, score_column
+from oloproof_schema.table import copy_column, repeat_column, score_column
 
 
 @dataclass(slots=True)
@@ -50,7 +50,9 @@ def _pairs(step: TransformStep, run: Measured) -> Iterator[Item]:
 
 
 def _outputs(step: ScoreStep, run: Measured) -> Iterator[Item]:
-    columns = ("id", "input", "output", "expected", "metadata", "files", "error", score_column(step.metric.name))
+    scores = score_column(step.metric.name)
+    scores = repeat_column(scores, 1) if step.metric.repeats > 1 else scores
+    columns = ("id", "input", "output", "expected", "metadata", "files", "error", scores)
     for chunk, row, (case, given, output, expected, metadata, files, error, score) in _rows(run, *columns):
         if isinstance(step.evaluator, RubricJudge):
             (shown,) = cases_to_judge(step.evaluator, [given], [output], [expected])

@@ -80,7 +80,7 @@ class TaskMaker:
         store, table = self.run.store, self.run.table
         copier, pictures = ImageCopier(step, self.run.plan, self.root), {}
         for chunk in {item.chunk for item in items}:
-            ids, lines = (store.read(table.columns[name][chunk]).splitlines() for name in ("id", "input"))
+            ids, lines = (store.cells(table.columns[name][chunk]).lines for name in ("id", "input"))
             for item in (item for item in items if item.chunk == chunk):
                 (pictures[item.id],) = copier.pictures(Inputs([ids[item.row]], [lines[item.row]]), [item.files])
         return pictures

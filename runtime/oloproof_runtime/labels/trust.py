@@ -31,8 +31,10 @@ _TRANSFORM_REASONS = {
 
 
 def trust_in(run: Measured, policy: PolicySpec, root: Path) -> list[Trust]:
-    transforms = {
-        name: validity(step, read_labels(root, step.labels), run, policy) if step.labels else {"state": "declared"}
+    transforms: dict[str, dict[str, Any]] = {
+        name: validity(step, read_labels(root, step.labels), run, policy)
+        if step.labels
+        else {"state": "asserted" if step.asserted_by else "declared", "asserted_by": step.asserted_by}
         for name, step in run.plan.transforms.items()
     }
     found = []
@@ -99,7 +101,7 @@ def agreement(step: ScoreStep, labels: list[Label], run: Measured, policy: Polic
     current, earlier = _scores(step, labels, run) if labels else ({}, {})
     scores = earlier | current
     agrees = {item: None if (a := answers[item]) is None else abs(scores[item] - a) <= slack for item in scores}
-    if not _tells_good_from_bad(agrees, answers, metric):
+    if not _tells_good_from_bad(agrees, answers, metric) or _has_worsened(agrees, current, policy.confidence_level):
         agrees = {item: agrees[item] for item in current}
     relevant = [label for label in labels if label.item in agrees]
     fields = _weighed(list(agrees.values()), relevant, policy.minimum_evaluator_agreement, policy)
@@ -146,6 +148,14 @@ def _tells_good_from_bad(agrees: dict[str, bool | None], answers: dict[str, floa
         if (answer := answers[item]) is not None:
             halves[2 * answer > metric.low + metric.high].append(bool(agreed))
     return all(2 * sum(half) > len(half) for half in halves.values())
+
+
+def _has_worsened(agrees: dict[str, bool | None], current: dict[str, float], confidence: float) -> bool:
+    """Whether labels of this run's own outputs show less agreement than the earlier ones had."""
+    now, before = (
+        [bool(agreed) for item, agreed in agrees.items() if (item in current) == side] for side in (True, False)
+    )
+    return bool(now and before) and upper_bound(sum(now), len(now), confidence) < fmean(before)
 
 
 def _answers(labels: Iterable[Label], metric: Metric) -> dict[str, float | None]:

@@ -65,10 +65,10 @@ class SuiteFields:
         self._lines: list[int] = []
         found: set[str] = set()
         for cases in self.suite:
-            self.ids += cases.values["id"]
-            self._inputs += cases.values["input"]
+            self.ids += cases.values("id")
+            self._inputs += cases.values("input")
             self._lines += cases.rows.numbers
-            found.update(name for files in cases.values["files"] if files for name in files)
+            found.update(name for files in cases.values("files") if files for name in files)
         self.fields = compared_fields(self._inputs, check.fields)
         self.forms = [self._form(field.values, found) for field in self.fields]
         self.suite.file.check()

@@ -61,7 +61,7 @@ def _suite_without(dataset: DatasetSpec, root: Path, ids: Collection[str], gzipp
     kept: list[bool] = []
     for cases in suite:
         starts += cases.rows.numbers
-        kept += [case_id not in ids for case_id in cases.values["id"]]
+        kept += [case_id not in ids for case_id in cases.values("id")]
     data = _parquet(suite.file, kept) if suite.file.suffix == ".parquet" else _text(suite.file, starts, kept)
     return gzip.compress(data, mtime=0) if gzipped else data
 

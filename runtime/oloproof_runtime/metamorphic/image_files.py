@@ -120,11 +120,11 @@ def check_images(plan: RunPlan, root: Path) -> None:
     for cases in suite:
         rows: dict[str, int] = {}
         for path in paths:
-            for row, name in enumerate(pluck_all(cases.values["input"], path)):
-                if isinstance(name, str) and name in (cases.values["files"][row] or ()) and name not in seen:
+            for row, name in enumerate(pluck_all(cases.values("input"), path)):
+                if isinstance(name, str) and name in (cases.values("files")[row] or ()) and name not in seen:
                     seen.add(name)
                     rows[name] = row
         for row, problem in zip(rows.values(), in_parallel(problem_with, rows), strict=True):
             if problem:
-                message = f"case `{cases.values['id'][row]}`: {problem.message}"
+                message = f"case `{cases.values('id')[row]}`: {problem.message}"
                 suite.file.report(cases.rows.numbers[row], message, problem.hint)

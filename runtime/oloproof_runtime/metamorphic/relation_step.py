@@ -8,7 +8,6 @@ from oloproof_runtime.engine.context import Context, Needs
 from oloproof_runtime.runs.cases import Scores, Worked
 from oloproof_runtime.scoring.built_in import NO_OUTPUT_FIELD, same
 from oloproof_runtime.scoring.score_step import put_scores
-from oloproof_schema.canonical import decode_lines, join_lines
 from oloproof_schema.fields import ABSENT, is_number, pluck_all
 from oloproof_schema.metamorphic.plan import RelationStep
 from oloproof_schema.runs.plan import RunPlan
@@ -73,5 +72,5 @@ def _scores(spec: MetamorphicRelation, copies: str, table: Columns) -> Iterator[
 
     columns = map(table.as_given, (copy_column("input", copies), "output", copy_column("output", copies)))
     for lines, *outputs in zip(*columns, strict=True):
-        before, after = (decode_lines(join_lines(side)) for side in outputs)
+        before, after = (side.values for side in outputs)
         yield list(map(score, lines, compared_values(spec, before), compared_values(spec, after)))

@@ -26,16 +26,16 @@ def store_thumbnails(step: TransformStep, plan: RunPlan, root: Path, table: Colu
         return {"original": original, "copy": copy}
 
     room = {None: _FIRST_PAIRS} | {metric.name: _BROKEN_PAIRS for metric in metrics}
-    columns = map(table.lines, ("id", "input", copy_column("input", step.copies.name)))
+    columns = map(table.cells, ("id", "input", copy_column("input", step.copies.name)))
     for chunk, (ids, lines, copies) in enumerate(zip(*columns, strict=True)):
         changed = [row for row, copy in enumerate(copies) if copy != b"null"]
         candidates: dict[str | None, list[int]] = {None: changed}
         for metric in metrics:
-            scores = table.chunk(score_column(metric.name), chunk)
+            scores = table.chunk(score_column(metric.name), chunk).values
             candidates[metric.name] = [row for row in changed if metric.failed(scores[row])]
         rows = {row for name, each in candidates.items() for row in each[: room[name]]}
         room = {name: max(room[name] - len(each), 0) for name, each in candidates.items()}
-        pictures = copier.pictures(Inputs(ids, lines), table.chunk("files", chunk))
+        pictures = copier.pictures(Inputs(ids.lines, lines.lines), table.chunk("files", chunk).values)
         wanted = list({picture for row in rows if (picture := pictures[row])})
         cells = dict(zip(wanted, in_parallel(stored, wanted), strict=True))
         column = [picture and cells.get(picture) for picture in pictures]

@@ -35,8 +35,8 @@ def run(step: TransformStep, context: Context, needs: Needs) -> Copied:
     worked, scratch = Worked.from_needs(needs), context.cleanup.enter_context(ExitStack())
     table = worked.columns
     perturb_images = _image_perturber(step, context, table, scratch) if step.perturb.takes == "image" else None
-    for chunk, (ids, lines) in enumerate(zip(table.lines("id"), table.lines("input"), strict=True)):
-        inputs = Inputs(ids, lines)
+    for chunk, (ids, lines) in enumerate(zip(table.cells("id"), table.cells("input"), strict=True)):
+        inputs = Inputs(ids.lines, lines.lines)
         if perturb_images:
             perturb_images(inputs, chunk)
         else:
@@ -57,7 +57,7 @@ def _image_perturber(
     written: dict[tuple[str, int], str | None] = {}
 
     def perturb(inputs: Inputs, chunk: int) -> None:
-        pictures = copier.pictures(inputs, table.chunk("files", chunk))
+        pictures = copier.pictures(inputs, table.chunk("files", chunk).values)
         fresh = {(p.digest, p.seed): p for p in pictures if p and (p.digest, p.seed) not in written}
         files = in_parallel(partial(copier.write, among=sum(sizes)), fresh.values())
         for done, (key, name) in enumerate(zip(fresh, files, strict=True)):

@@ -1,16 +1,15 @@
 """The checkpoint step finds or makes the run of one seed, and refuses one that does not belong with the others."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from oloproof_runtime.engine.context import Context, Needs
-from oloproof_runtime.engine.executor import execute
+from oloproof_runtime.runs.baseline_step import run_aside
 from oloproof_runtime.runs.identity import planned_evaluator_change
 from oloproof_runtime.runs.stored import StoredRun, find_run
 from oloproof_schema.errors import InputError, suggest
 from oloproof_schema.recipes.plan import CheckpointStep
 from oloproof_schema.record import Owner
 from oloproof_schema.runs.plan import RunPlan
-from oloproof_schema.runs.record import Result
 
 
 @dataclass
@@ -27,7 +26,7 @@ def run(step: CheckpointStep, context: Context, needs: Needs) -> Seed:
         _refuse_unlike_plan(step, measured.plan, earlier)
     elif step.plan:
         _refuse_unlike_plan(step, step.plan, earlier)
-        measured = _measure(step.name, step.plan, context)
+        measured = run_aside(step.name, step.plan, context, f"if its training failed, keep it as `{step.name}: failed`")
     else:
         return Seed(step.name, None)
     for name, other in earlier.items():
@@ -56,9 +55,8 @@ def _one_model(first: StoredRun, second: StoredRun) -> str | None:
 
 
 def _refuse_unlike_plan(step: CheckpointStep, plan: RunPlan, earlier: dict[str, StoredRun]) -> None:
-    rates = [metric.name for metric in plan.metrics if metric.passes_or_fails]
-    if step.criterion not in rates:
-        raise InputError(f"`{step.name}` has no pass rate `{step.criterion}`", suggest(step.criterion, rates))
+    if step.criterion not in (names := [metric.name for metric in plan.metrics]):
+        raise InputError(f"`{step.name}` has no metric `{step.criterion}`", suggest(step.criterion, names))
     if plan.suite.groups:
         raise InputError(f"`{step.name}` ran on a suite with groups, which the interval over seeds does not allow for")
     for name, other in earlier.items():
@@ -71,16 +69,3 @@ def _refuse_unlike_plan(step: CheckpointStep, plan: RunPlan, earlier: dict[str, 
 def _scored_otherwise(step: CheckpointStep, other: str) -> InputError:
     message = f"`{step.name}` and `{other}` scored `{step.criterion}` in different ways"
     return InputError(message, "run every seed with the same evaluators")
-
-
-def _measure(name: str, plan: RunPlan, context: Context) -> StoredRun:
-    def progress(step: str, done: int, total: int) -> None:
-        context.options.progress(f"{name} {step}", done, total)
-
-    options = replace(context.options, checkpoint=name, progress=progress)
-    try:
-        return StoredRun.of(context.store, execute(plan, context.root, context.store, options, Result).run)
-    except InputError as error:
-        hint = f"if its training failed, keep it as `{name}: failed`"
-        problems = [replace(p, message=f"{name}: {p.message}", hint=p.hint or hint) for p in error.diagnostics]
-        raise InputError(problems) from None

@@ -56,5 +56,5 @@ class Verdicts:
         compares = any(decision.compares for decision in entry.verdict.decisions)
         if entry.later_leakage or (compares and self._compared_at.get(stored.id, "") > entry.decided_at):
             comparisons = comparisons_of(self.store, stored)
-            entry.verdict = concluded_again(entry.verdict, self.plan_behind(entry), voids, leakage, comparisons)
+            entry.verdict = concluded_again(entry.verdict, self.plan_behind(entry), voids, leakage, comparisons).public
         return entry

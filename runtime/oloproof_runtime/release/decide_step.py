@@ -1,28 +1,33 @@
 """The decide step decides the policy's rules, and stores the run."""
 
-from collections import Counter, defaultdict
 from time import time
 from typing import Any
 
 from oloproof_runtime.engine.context import Context, Needs
-from oloproof_runtime.engine.store import Store
 from oloproof_runtime.engine.workers.messages import Touches
 from oloproof_runtime.engine.workers.stamps import CHANGED_MIDWAY
+from oloproof_runtime.release.troubles import error_groups, unscored_groups
 from oloproof_runtime.release.verdict import Voids, reach_verdict
-from oloproof_runtime.runs.cases import Called, Outputs, ReadSuite, Scores, Worked
+from oloproof_runtime.runs.cases import Called, Opponent, Outputs, ReadSuite, Scores, Worked
 from oloproof_runtime.runs.footprint import footprint_of, known_files
 from oloproof_runtime.runs.identity import identify
 from oloproof_runtime.runs.stored import Measured, StoredRun, load_run, runs_of
-from oloproof_schema.canonical import decode_lines, encode, fingerprint
+from oloproof_schema.canonical import encode, fingerprint
 from oloproof_schema.errors import listed
 from oloproof_schema.leakage.record import LeakageCheck
-from oloproof_schema.privacy import Private
+from oloproof_schema.privacy import Private, publicly
 from oloproof_schema.release.decide import DecideStep
 from oloproof_schema.release.spec import PolicySpec
+from oloproof_schema.release.verdict import Decision, Measurement, Verdict
 from oloproof_schema.runs.plan import RunPlan
-from oloproof_schema.runs.record import ErrorGroup, Result, Run, SystemIdentity
+from oloproof_schema.runs.record import Result, Run, SystemIdentity
 from oloproof_schema.scoring.plan import ScoreStep
-from oloproof_schema.table import PUBLIC_ID, Table
+
+
+def prepare(step: DecideStep, context: Context) -> None:
+    """Builds the validators while the model is still loading."""
+    for model in (Measurement, Decision, Verdict, Run):
+        model.model_rebuild()
 
 
 def run(step: DecideStep, context: Context, needs: Needs) -> Result:
@@ -39,18 +44,25 @@ def run(step: DecideStep, context: Context, needs: Needs) -> Result:
         if name not in judges:
             (by_evaluators if name in scores else by_system).add(touches)
     footprint = footprint_of(
-        by_system, by_evaluators, context, worked.columns, outputs.reused.footprint if outputs.reused else None
+        by_system, by_evaluators, context, worked, outputs.reused.footprint if outputs.reused else None
     )
     system = identify(plan, context.caller(outputs.calls.job).declared if outputs.calls else {}, footprint.files)
     evaluator_files = {name: digest for files in read.values() for name, digest in files.items()}
     voids: Voids = {}
-    if changed := [name for name, digest in (footprint.files | evaluator_files).items() if digest == CHANGED_MIDWAY]:
+    if changed := [
+        name
+        for name, digest in (footprint.watched | footprint.files | evaluator_files).items()
+        if digest == CHANGED_MIDWAY
+    ]:
         voids["stale_evidence"] = [Private(f"{listed(changed)} {CHANGED_MIDWAY}.", f"A file {CHANGED_MIDWAY}.")]
     same_system = _same_system_before(context, system)
-    verdict = kept = reach_verdict(measured, plan, step.policy, context.root, voids, same_system)
+    remarks = [remark for score in scores.values() for remark in score.remarks]
+    opponent = next((each.run for each in needs.all(Opponent).values()), None)
+    verdict = kept = reach_verdict(measured, plan, step.policy, context, voids, same_system, remarks)
     if step.what_if:
         voids |= {} if step.written_policy else {"what_if_only": []}
-        kept = reach_verdict(measured, plan, step.written_policy or step.policy, context.root, voids, same_system)
+        kept = reach_verdict(measured, plan, step.written_policy or step.policy, context, voids, same_system, remarks)
+    errors = error_groups(measured)
     record = Run(
         description=plan.description,
         plan=store.put(encode(plan.public.plain())),
@@ -69,8 +81,12 @@ def run(step: DecideStep, context: Context, needs: Needs) -> Result:
         usage={name: called.calls.usage for name, called in needs.all(Called).items() if called.calls},
         table=measured.table,
         metrics=plan.metrics,
-        errors=_error_groups(store, measured.table),
+        errors=errors,
         confusions=[score.confusion for score in scores.values() if score.confusion],
+        unscored=unscored_groups(measured, verdict, errors),
+        curves=[curve for score in scores.values() for curve in score.curves],
+        remarks=list(map(publicly, remarks)),
+        baseline=opponent.id if opponent else None,
         verdict=kept.public,
         seconds=round(time() - context.started, 3),
     )
@@ -103,20 +119,3 @@ def _attempts(context: Context, system: SystemIdentity, policy: PolicySpec) -> d
     unpassed = any(each.state != "PASS" and not each.compares for each in last.verdict.decisions)
     counts = len(earlier) + 1, last.unpassed_attempts + (unpassed and not last.verdict.voids)
     return {"trial": trial, "attempts": counts[0], "unpassed_attempts": counts[1]}
-
-
-def _error_groups(store: Store, table: Table) -> list[ErrorGroup]:
-    """So that reports can show failed calls by cause without reading their content."""
-    counts: Counter[tuple[str, str]] = Counter()
-    examples: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    for column in (name for name in table.columns if name.partition("@")[0] == "error"):
-        for errors, id_chunk in zip(
-            store.chunks(table, column), table.columns.get(PUBLIC_ID, table.columns["id"]), strict=True
-        ):
-            for error, case_id in zip(errors, decode_lines(store.read(id_chunk)), strict=True) if any(errors) else ():
-                if error:
-                    cause = error["kind"], error["type"]
-                    counts[cause] += 1
-                    if counts[cause] <= 3 and case_id not in examples[cause]:
-                        examples[cause].append(case_id)
-    return [ErrorGroup(kind=k, type=t, count=n, examples=examples[k, t]) for (k, t), n in counts.most_common(50)]

@@ -21,7 +21,9 @@ def run(step: GateStep, context: Context, needs: Needs) -> Result:
         voids["run_not_finished"] = [_RESUME]
     elif changes := measured.changes(current, context.root):
         voids["stale_evidence"] = list(changes.values())
-    verdict = reach_verdict(measured, current, current.decide.policy, context.root, voids, measured.run)
+    verdict = reach_verdict(
+        measured, current, current.decide.policy, context, voids, measured.run, measured.run.remarks
+    )
     verdicts = Verdicts(store)
     entry, plan = verdicts.entry(measured.stored), current
     kept: Verdict | None = verdict.public
@@ -29,7 +31,7 @@ def run(step: GateStep, context: Context, needs: Needs) -> Result:
         # Staleness owes nothing to the policy, so that much of a what-if is kept.
         verdict, plan = verdict.model_copy(update={"what_if": True}), verdicts.plan_behind(entry)
         comparisons = comparisons_of(store, measured.stored)
-        kept = concluded_again(entry.verdict, plan, voids, entry.verdict.leakage, comparisons) if voids else None
+        kept = concluded_again(entry.verdict, plan, voids, entry.verdict.leakage, comparisons).public if voids else None
     if (
         kept
         and (entry.later_leakage or kept.plain() != entry.verdict.plain())

@@ -6,10 +6,12 @@ from math import inf
 from typing import Any
 
 from oloproof_schema.reasons import state_of
-from oloproof_schema.release.spec import CountRule, IntervalRule, PolicySpec, RuleSpec
+from oloproof_schema.release.spec import CountRule, GapRule, IntervalRule, PolicySpec, RuleSpec
 from oloproof_schema.release.verdict import Decision, Interval, Measurement, Trust
 from oloproof_schema.scoring.plan import Metric
-from oloproof_stats.estimators import Estimator, estimator_for
+from oloproof_stats.estimator import Estimator
+from oloproof_stats.estimators import estimator_for
+from oloproof_stats.gaps import measure_gap
 from oloproof_stats.judge_error import JudgeError
 from oloproof_stats.samples import Pairs, Sample
 
@@ -17,22 +19,36 @@ _MOST_LABELS = 100_000
 
 
 def decide_rule(
-    rule: RuleSpec, metric: Metric, cases: Sample | Pairs, policy: PolicySpec, support: int, trust: Sequence[Trust]
+    rule: RuleSpec,
+    metric: Metric,
+    cases: Sample | Pairs,
+    policy: PolicySpec,
+    support: int,
+    trust: Sequence[Trust],
+    known: Measurement | None = None,
 ) -> Decision:
-    estimator = estimator_for(metric, policy.confidence_level)
+    """`known` is the measurement of these cases, if that is at hand."""
+    estimator, terms = estimator_for(metric, policy.confidence_level), terms_of(rule, metric)
 
     def measure(some: Sample | Pairs) -> Measurement:
         if isinstance(some, Pairs):
-            return estimator.difference(some, rule.scope)
-        return estimator.measure(some, rule.scope)
+            return estimator.difference(some, rule.scope_name)
+        if isinstance(rule, GapRule):
+            gap, slices = measure_gap(some, metric, policy.confidence_level, support, rule.scope_name)
+            terms.setdefault("slices", slices)
+            return gap
+        return estimator.measure(some, rule.scope_name)
 
-    decision = decided(
-        measure(cases), terms_of(rule, metric), estimator, policy, support, lambda: measure(cases.observed())
-    )
+    decision = decided(known or measure(cases), terms, estimator, policy, support, lambda: measure(cases.observed()))
+    if decision.state == "MANUAL_REVIEW" and isinstance(cases, Pairs):
+        exact = estimator.exact_difference(cases, rule.scope_name)
+        surely = decided(exact, terms, estimator, policy, support) if exact else decision
+        decision = surely if surely.state in ("PASS", "FAIL") else decision
     if decision.state != "PASS":
         return decision
-    rows = cases.first_copies()
-    sides = estimator.sides(cases) if isinstance(cases, Pairs) and trust else (None, None)
+    rows, estimates = cases.first_copies(), [each.estimate or 0 for each in decision.slices] or [0]
+    is_judged = any(each.metric == metric.name and each.overturns for each in trust)
+    sides = estimator.sides(cases) if isinstance(cases, Pairs) and is_judged else (max(estimates), min(estimates))
     return doubted(decision, measure(cases.rows(rows)) if rows else None, metric, policy, trust, sides)
 
 
@@ -44,6 +60,8 @@ def _limits(rule: RuleSpec, metric: Metric) -> dict[str, Any]:
     """For a comparison, where candidate minus baseline must lie."""
     if isinstance(rule, IntervalRule | CountRule):
         return rule.model_dump(include={"min", "max", "max_failures"})
+    if isinstance(rule, GapRule):
+        return {"max": rule.max, "by": str(rule.by)}
     if rule.kind == "equivalence":
         return {"min": -rule.margin, "max": rule.margin}
     gain = rule.margin if rule.kind == "superiority" else -rule.margin
@@ -62,6 +80,10 @@ def decided(
     rule = Decision.model_validate({**dict(measured), **terms, "state": "PASS", "reasons": []})
     shown = _against_limits(rule.interval, rule) if rule.max_failures is None else _against_count(rule)
     unfit = list(_unfit(rule, policy, min_slice_support))
+    if state_of(shown) != "FAIL" and any(
+        each.estimate is None or each.cases.support < min_slice_support for each in rule.slices
+    ):
+        unfit.insert(0, "slice_support_too_low")
     reason = _telling([*unfit, *(rule.doubts if state_of(shown) == "PASS" else ()), shown], rule, policy)
     outcome: dict[str, Any] = {"state": state_of(reason), "reasons": [reason]}
     if reason == "interval_overlaps_threshold" and rule.method != "seeds":
@@ -83,7 +105,9 @@ def _unfit(rule: Decision, policy: PolicySpec, min_slice_support: int) -> Iterat
         return
     if not rule.cases.observed:
         yield "no_observed_cases"
-    if rule.scope and rule.cases.observed + rule.cases.missing < min_slice_support:
+    elif rule.estimate is None:
+        yield "metric_undefined"
+    if rule.scope and rule.cases.support < min_slice_support:
         yield "slice_support_too_low"
     if rule.groups is not None and rule.groups < policy.min_clusters:
         yield "too_few_clusters"
@@ -134,7 +158,9 @@ def doubted(
                 unseen = error.hidden_failures(passed.cases.observed - (passed.failures or 0), not passed.scope)
                 return state_of(_against_count(passed, unseen)) == "PASS"
             new, old = (side or 0 for side in sides)
-            widened = error.around_difference(interval, new, old) if passed.compares else error.around(interval)
+            widened = (
+                error.around_difference(interval, new, old) if passed.compares or passed.by else error.around(interval)
+            )
             return state_of(_against_limits(widened, passed)) == "PASS"
 
         if not holds_with(judge.labels):
@@ -148,7 +174,7 @@ def doubted(
 
 def _against_limits(interval: Interval, rule: Decision) -> str:
     low, high = -inf if rule.min is None else rule.min, inf if rule.max is None else rule.max
-    if rule.kind == "interval":
+    if not rule.compares:
         if low <= interval.lower and interval.upper <= high:
             return "lower_bound_meets_minimum" if rule.max is None else "upper_bound_meets_maximum"
         if interval.upper < low or high < interval.lower:

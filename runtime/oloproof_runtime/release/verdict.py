@@ -1,53 +1,59 @@
 """This module applies a policy to a run's scores, and weighs the decisions into a verdict."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
+from oloproof_runtime.engine.context import Context
 from oloproof_runtime.labels.trust import trust_in
 from oloproof_runtime.leakage.status import status_now
 from oloproof_runtime.release.compared import compared_rules, comparisons_of
 from oloproof_runtime.release.rules import abstaining, blocks, decide_rule, decided, distrusted
 from oloproof_runtime.runs.stored import Measured, StoredRun
 from oloproof_runtime.scoring.built_in import NEVER_MATCH
+from oloproof_runtime.scoring.samples import sample_of
 from oloproof_schema.canonical import encode
+from oloproof_schema.cells import rows_by_value
 from oloproof_schema.comparison.record import Comparison
-from oloproof_schema.fields import NO_VALUE, pluck, slice_meant, split_scope
-from oloproof_schema.privacy import Private
+from oloproof_schema.fields import pluck
+from oloproof_schema.privacy import Private, publicly
 from oloproof_schema.reasons import VOIDING, exit_code_of
 from oloproof_schema.record import Stored
-from oloproof_schema.release.spec import PolicySpec
+from oloproof_schema.release.spec import GapRule, PolicySpec
 from oloproof_schema.release.verdict import Decision, LeakageStatus, Trust, Verdict
 from oloproof_schema.runs.plan import RunPlan
 from oloproof_schema.runs.record import Run
 from oloproof_schema.scoring.plan import ScoreStep
 from oloproof_schema.scoring.spec import ComparingEvaluator
+from oloproof_schema.slices import MOST_SLICES, slices_of
 from oloproof_stats.estimators import estimator_for
-from oloproof_stats.samples import Sample
 
 Voids = dict[str, list[str]]
 """Reasons why the evidence decides nothing, whatever it shows, each with sentences that name things."""
 
-_MOST_SLICES_PER_FIELD = 100
-
 
 def reach_verdict(
-    measured: Measured, current: RunPlan, policy: PolicySpec, root: Path, voids: Voids, same_system: Run | None
+    measured: Measured,
+    current: RunPlan,
+    policy: PolicySpec,
+    context: Context,
+    voids: Voids,
+    same_system: Run | None,
+    remarks: list[str],
 ) -> Verdict:
     """The rules are those of `current`. The numbers are the run's own, even if it is stale.
 
     `same_system` is a stored run of this system, which may be the one that is decided.
     """
-    step, is_stale = current.decide, "stale_evidence" in voids
+    step, is_stale, root = current.decide, "stale_evidence" in voids, context.root
     groups, copies = measured.groups() if measured.plan.suite.groups else None, measured.copies(current)
-    scopes = {rule.id: split_scope(rule.scope) for rule in policy.gate_rules if rule.scope}
-    members = {path: measured.slice_rows(path) for path in {*step.slices, *(path for path, _ in scopes.values())}}
-    scoped = {rule: members[path].get(slice_meant(value, members[path]), ()) for rule, (path, value) in scopes.items()}
+    members = [rows_by_value(measured.each_case(partial(slices_of, slicing))) for slicing in step.slices]
     slices = {
-        f"{path}={value or NO_VALUE}": rows
-        for path in step.slices
-        for value, rows in sorted(members[path].items(), key=lambda item: -len(item[1]))[:_MOST_SLICES_PER_FIELD]
+        scope: rows
+        for of_field in members
+        for scope, rows in sorted(of_field.items(), key=lambda item: (-len(item[1]), item[0]))[:MOST_SLICES]
         if len(rows) >= step.min_slice_support
     }
     trust = [] if voids else trust_in(Measured(measured.store, measured.table, current), policy, root)
@@ -55,13 +61,17 @@ def reach_verdict(
     decisions = {decision.rule_id: decision for decision in compared_rules(current, policy, comparisons)}
     as_measured, overall, by_slice = {metric.name: metric for metric in measured.plan.metrics if is_stale}, [], []
     for metric in (as_measured.get(metric.name, metric) for metric in current.metrics):
-        sample = Sample(measured.scores(metric.name), groups, copies)
+        sample = replace(sample_of(measured, metric, None if is_stale else context), groups=groups)
         estimator = estimator_for(metric, policy.confidence_level)
         overall.append(estimator.measure(sample))
         by_slice += [estimator.measure(sample.rows(rows), scope) for scope, rows in slices.items()]
         for rule in (rule for rule in policy.gate_rules if rule.metric == metric.name):
-            cases = sample.rows(scoped[rule.id]) if rule.scope else sample
-            decisions[rule.id] = decide_rule(rule, metric, cases, policy, step.min_slice_support, trust)
+            by = measured.each_case(partial(slices_of, rule.by)) if isinstance(rule, GapRule) else None
+            cases = replace(sample, copies=copies, slices=by)
+            cases = cases.rows(measured.scope_rows(rule.conditions)) if rule.scope else cases
+            known = None if rule.scope or by else overall[-1]
+            decisions[rule.id] = decide_rule(rule, metric, cases, policy, step.min_slice_support, trust, known)
+    unlike = [_unlike_labels(measured, each.metric) for each in overall if "labels_never_match" in each.missing_causes]
     required = policy.leakage == "required"
     return conclude(
         [decisions[rule.id] for rule in policy.rules],
@@ -69,21 +79,21 @@ def reach_verdict(
         voids,
         status_now(measured.store, current.owner, current.suite.digest, root, same_system, required, current.leakage),
         trust,
-        [_unlike_labels(measured, each.metric) for each in overall if "labels_never_match" in each.missing_causes],
+        [*unlike, *remarks],
         policy_file=step.policy_file,
         metrics=overall,
         slices=by_slice,
-        slices_left_out=sum(len(members[path]) for path in set(step.slices)) - len(slices),
+        slices_left_out=len({scope for of_field in members for scope in of_field}) - len(slices),
     )
 
 
 def _unlike_labels(measured: Measured, metric: str) -> str:
     spec = next(step.evaluator for step in measured.plan.steps_of(ScoreStep) if step.metric.name == metric)
     assert isinstance(spec, ComparingEvaluator)
-    row = measured.scores(metric).index(NEVER_MATCH)
+    row = list(measured.scores(metric)).index(NEVER_MATCH)
     output, expected = (
         encode(pluck(measured.store.column(measured.table, name)[row], path)).decode()
-        for name, path in (("output", spec.field), ("expected", spec.expected_path))
+        for name, path in (("output", spec.output_path), ("expected", spec.expected_path))
     )
     return Private(
         f"For `{metric}`, a prediction is `{output[:80]}` where the expected value is `{expected[:80]}`.",
@@ -118,7 +128,7 @@ def conclude(
         exit_code=exit_code,
         reasons=list(dict.fromkeys(reasons)),
         details=details,
-        public_details={str(detail): detail.public for detail in details if isinstance(detail, Private)},
+        public_details={str(detail): publicly(detail) for detail in details if publicly(detail) != detail},
         confidence_level=policy.confidence_level,
         decisions=decisions,
         standings=trust,
@@ -131,14 +141,17 @@ def concluded_again(
     verdict: Verdict, plan: RunPlan, voids: Voids, leakage: LeakageStatus, comparisons: Sequence[Stored[Comparison]]
 ) -> Verdict:
     """From the verdict's own numbers, under the plan that it was reached by, with other news."""
-    policy, metrics = plan.decide.written_policy or plan.decide.policy, {m.name: m for m in plan.metrics}
+    policy = plan.decide.policy if verdict.what_if else plan.decide.written_policy or plan.decide.policy
+    metrics = {metric.name: metric for metric in plan.metrics}
     decisions = {decision.rule_id: decision for decision in verdict.decisions if not decision.compares}
     for name, decision in decisions.items() if verdict.voids else ():
         estimator = estimator_for(metrics[decision.metric], verdict.confidence_level)
         decisions[name] = decided(decision, {}, estimator, policy, plan.decide.min_slice_support)
     decisions |= {decision.rule_id: decision for decision in compared_rules(plan, policy, comparisons)}
     kept: Voids = {reason: [] for reason in verdict.voids if reason in VOIDING and not reason.startswith("leakage_")}
-    details = [detail for detail in verdict.details if detail not in verdict.leakage.details]
-    numbers = {key: getattr(verdict, key) for key in ("policy_file", "metrics", "slices", "slices_left_out")}
+    details: list[str] = [
+        Private(d, verdict.public_details.get(d, d)) for d in verdict.details if d not in verdict.leakage.details
+    ]
+    numbers = {key: getattr(verdict, key) for key in ("policy_file", "metrics", "slices", "slices_left_out", "what_if")}
     in_order = [decisions[rule.id] for rule in policy.rules]
-    return conclude(in_order, policy, voids | kept, leakage, verdict.standings, details, **numbers).public
+    return conclude(in_order, policy, voids | kept, leakage, verdict.standings, details, **numbers)

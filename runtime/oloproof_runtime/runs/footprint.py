@@ -9,16 +9,18 @@ from typing import Any
 from oloproof_files.media import MediaFiles
 from oloproof_files.named import path_named_by, paths_named_in
 from oloproof_files.paths import files_under, relative
-from oloproof_files.project_files import is_log
+from oloproof_files.project_files import WEIGHTS, is_log
 from oloproof_runtime.engine.columns import Columns
 from oloproof_runtime.engine.context import Context
 from oloproof_runtime.engine.workers.messages import Touches
 from oloproof_runtime.engine.workers.secrets import resolve
 from oloproof_runtime.engine.workers.stamps import CHANGED_MIDWAY, digests_of
-from oloproof_runtime.runs.identity import settings_digest
+from oloproof_runtime.runs.cases import Worked
+from oloproof_runtime.runs.identity import judge_settings, settings_digest
 from oloproof_runtime.runs.packages import packages_behind
 from oloproof_runtime.runs.watch import Watch
 from oloproof_schema.canonical import decode_lines, fingerprint, join_lines
+from oloproof_schema.cells import are_null
 from oloproof_schema.runs.plan import CallStep, RunPlan
 from oloproof_schema.runs.record import Footprint
 
@@ -46,14 +48,15 @@ def _is_merely_watched(name: str) -> bool:
 
 def _case_files(context: Context, columns: Columns) -> set[str]:
     media = MediaFiles.of(context.plan_as(RunPlan).suite.dataset, context.root)
-    chunks = (decode_lines(join_lines(set(lines))) for lines in columns.lines("files"))
+    chunks = (decode_lines(join_lines(set(cells))) for cells in columns.cells("files") if not are_null(cells))
     names = {name for chunk in chunks for files in filter(None, chunk) for name in files}
     return {os.path.relpath(os.path.join(media.folder_of(name), name), context.root) for name in names}
 
 
 def footprint_of(
-    system: Touches, evaluators: Touches, context: Context, columns: Columns, reused: Footprint | None
+    system: Touches, evaluators: Touches, context: Context, worked: Worked, reused: Footprint | None
 ) -> Footprint:
+    columns, at_start = worked.columns, worked.resumption.watched
     plan, root = context.plan_as(RunPlan), context.root
     watch, earlier = Watch(plan, root, context.store), reused or Footprint({})
     config = resolve(plan.system.config) if plan.system.callable else {}
@@ -68,13 +71,31 @@ def footprint_of(
     code = b"".join((root / name).read_bytes() for name in _sources([*files, *plan.digests], root)) if config else b""
     spec = plan.system.essence() | {"config": config}
     mentioned = {"version": None, "config": _mentioned(config, code.decode(errors="replace"))}
+    moved = watch.changed_after(others, context.started)
+    watched = watch.digests(sorted(others - moved))
+    if plan.system.callable and not any(name.endswith(WEIGHTS) for name in files):
+        # Native code may have loaded weights that were then replaced.
+        watched |= {name: CHANGED_MIDWAY for name in moved.intersection(at_start) if name.endswith(WEIGHTS)}
+    contents, substance = (_by_content(terms, plan, root, read, by_name) for terms in (spec, spec | mentioned))
     return Footprint(
         files,
-        watch.digests(sorted(others - watch.changed_after(others, context.started))),
+        watched,
         {folder: sorted(watch.files.in_folder(folder)) for folder in sorted(listed)},
-        earlier.packages | (packages_behind(system.modules) if plan.system.callable else {}),
+        sorted(
+            name
+            for name in {*system.sought, *earlier.sought} - written
+            if not (name.startswith("..") or os.path.lexists(root / name))
+        ),
+        {
+            name: file
+            for name, file in watch.variables().items()
+            if plan.system.callable and (file in files or file in watched)
+        },
+        judge_settings(plan),
+        earlier.packages | (packages_behind(system.modules) if plan.system.runs_here else {}),
         packages_behind(evaluators.modules),
-        *(_by_content(terms, plan, root, read, by_name) for terms in (spec, spec | mentioned)),
+        contents,
+        substance,
     )
 
 
@@ -97,7 +118,7 @@ def _sources(names: Iterable[str], root: Path) -> list[str]:
 def _mentioned(config: Any, code: str) -> Any:
     if not isinstance(config, dict) or not code:
         return config
-    used = [key for key in config if re.search(rf"""["'.]{re.escape(key)}\b|\b{re.escape(key)}\s*[=:,)]""", code)]
+    used = [key for key in config if re.search(rf"""["'.]{re.escape(key)}\b(?!\()|\b{re.escape(key)}\s*[=:,)]""", code)]
     return {key: _mentioned(config[key], code) for key in used}
 
 

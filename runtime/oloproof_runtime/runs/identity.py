@@ -22,10 +22,16 @@ Digests = Mapping[str, str | None]
 _A_FILE_CHANGED = "A file that the system uses changed."
 
 
-def settings_digest(plan: RunPlan) -> str | None:
+def settings_digest(plan: RunPlan, spec: Any = None) -> str | None:
     """None when the system names no variable, or when one is unset, as in a job that only gates."""
-    values = {name: os.environ.get(name) for name in variables_in(plan.system.plain()) if name not in plan.secrets}
+    names = variables_in(plan.system.plain() if spec is None else spec)
+    values = {name: os.environ.get(name) for name in names if name not in plan.secrets}
     return fingerprint("settings", values) if values and all(values.values()) else None
+
+
+def judge_settings(plan: RunPlan) -> str | None:
+    """The models that judge. Where they are served does not count."""
+    return settings_digest(plan, [getattr(step.evaluator, "model", None) for step in plan.steps_of(ScoreStep)])
 
 
 def identify(plan: RunPlan, declared: dict[str, str], files: dict[str, str]) -> SystemIdentity:
@@ -112,7 +118,7 @@ def package_change(user: str, before: Mapping[str, str], after: Mapping[str, str
 def watched_change(names: list[str]) -> str:
     advice = "If the system does not read such a file, list it under `system.ignore`."
     public = "A file that the system may read is new or changed. `oloproof gate` names it, for `system.ignore`."
-    return Private(f"The system may read what is new or changed: {listed(names)}. {advice}", public)
+    return Private(f"The system may read what is new, changed or gone: {listed(names)}. {advice}", public)
 
 
 def planned_evaluator_change(first: RunPlan, second: RunPlan, metric: str) -> str | None:

@@ -10,12 +10,14 @@ from oloproof_runtime.engine.calls import Questions, StepCalls
 from oloproof_runtime.engine.columns import Columns
 from oloproof_runtime.engine.context import Context
 from oloproof_runtime.engine.spool import Held
+from oloproof_runtime.engine.workers.messages import Cost
+from oloproof_runtime.runs.cases import as_input
 from oloproof_runtime.runs.stored import StoredRun, find_run
 from oloproof_schema.canonical import decode, digest_bytes
 from oloproof_schema.errors import InputError
 from oloproof_schema.fields import pluck
 from oloproof_schema.plan import Plan
-from oloproof_schema.runs.plan import RunPlan
+from oloproof_schema.runs.plan import CallStep, RunPlan
 from oloproof_schema.scoring.plan import ScoreStep
 from oloproof_schema.table import copy_column
 from oloproof_schema.variables import sounds_secret, variables_in
@@ -34,15 +36,21 @@ def reusable(context: Context) -> StoredRun | None:
     return earlier
 
 
-def outputs_by_input(earlier: StoredRun, copies: str | None, context: Context) -> dict[str, deque[Held]]:
+def outputs_by_input(
+    earlier: StoredRun, step: CallStep, context: Context
+) -> dict[str, deque[tuple[Held, Cost | None]]]:
     """Each output is used once: repeats of an input are separate samples of a system that may be random."""
-    names, store = ["files", *(copy_column(name, copies) for name in ("input", "output", "error"))], earlier.store
-    outputs: dict[str, deque[Held]] = defaultdict(deque)
+    names = [
+        "files",
+        copy_column("input", step.copies),
+        *map(step.column, ["output", "error"] + ["cost"] * step.metered),
+    ]
+    outputs: dict[str, deque[tuple[Held, Cost | None]]] = defaultdict(deque)
     for digests in zip(*(earlier.table.columns.get(name, []) for name in names), strict=False):
-        files, inputs, given, errors = (store.read(digest).splitlines() for digest in digests)
+        files, inputs, given, errors, *costs = (earlier.store.cells(digest).lines for digest in digests)
         for row, held in enumerate(context.spool.hold(given)):
             if errors[row] == b"null" and inputs[row] != b"null" and not _was_redacted(given[row], earlier.plan):
-                outputs[digest_bytes(inputs[row] + files[row])].append(held)
+                outputs[digest_bytes(inputs[row] + files[row])].append((held, decode(costs[0][row]) if costs else None))
     return outputs
 
 
@@ -56,12 +64,12 @@ def ask_again(earlier: StoredRun, columns: Columns, calls: StepCalls) -> None:
     lines, before = _sample(earlier, columns, context)
     if not lines:
         return
-    scored = _scored_fields(context.plan_as(RunPlan))
+    scored = _scored_fields(plan := context.plan_as(RunPlan))
     rounds: list[list[dict[str, Any] | None]] = []
     old, refusal = [dict(_parts(decode(line), scored)) for line in before], f"cannot reuse run {earlier.id[:12]}"
     while len(rounds) < _ROUNDS_TO_SHOW_STEADY:
         asking = StepCalls(context, "asking again", calls.job)
-        (answers,) = asking.answers([Questions(lines)], [len(lines)])
+        (answers,) = asking.answers([Questions(as_input(plan.system, plan.suite, lines))], [len(lines)])
         calls.asked_again += asking.usage.calls
         if len(answers.errors) == len(lines):
             raise InputError(f"{refusal}: the system gives no answer now: {answers.errors[0]['message']}", _HINT)
@@ -75,20 +83,24 @@ def ask_again(earlier: StoredRun, columns: Columns, calls: StepCalls) -> None:
 
 def _sample(earlier: StoredRun, columns: Columns, context: Context) -> tuple[list[bytes], list[bytes]]:
     """Some inputs that would be reused, and their outputs."""
-    known, chosen, seen = outputs_by_input(earlier, None, context), list[tuple[bytes, Held]](), 0
+    known, chosen, seen = (
+        outputs_by_input(earlier, context.plan.steps_of(CallStep)[0], context),
+        list[tuple[bytes, Held]](),
+        0,
+    )
     draws = Random(earlier.id)
-    for lines, files in zip(columns.lines("input"), columns.lines("files"), strict=True):
+    for lines, files in zip(columns.cells("input"), columns.cells("files"), strict=True):
         for line, named in zip(lines, files, strict=True):
             if outputs := known.pop(digest_bytes(line + named), None):
                 place = seen if seen < _ASKED_AGAIN else draws.randrange(seen + 1)
                 seen += 1
                 if place < _ASKED_AGAIN:
-                    chosen[place : place + 1] = [(line, outputs[0])]
+                    chosen[place : place + 1] = [(line, outputs[0][0])]
     return [line for line, _ in chosen], list(context.spool.lines(held for _, held in chosen))
 
 
 def _scored_fields(plan: RunPlan) -> list[str | None]:
-    fields = [getattr(step.evaluator, "field", None) for step in plan.steps_of(ScoreStep)]
+    fields = [getattr(step.evaluator, "output_path", None) for step in plan.steps_of(ScoreStep)]
     return [None] if None in fields else fields
 
 

@@ -1,25 +1,25 @@
 """This module finds stored runs by reference, and reads what they measured."""
 
 import re
-from array import array
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from oloproof_runtime.engine.store import Heading, Store
-from oloproof_runtime.runs.duplicates import CASE_COLUMNS, first_copies
-from oloproof_runtime.runs.identity import Identity, package_change, watched_change
+from oloproof_runtime.runs.duplicates import CASE_COLUMNS, Duplicates
+from oloproof_runtime.runs.identity import Identity, judge_settings, package_change, watched_change
 from oloproof_runtime.runs.packages import versions_now
 from oloproof_runtime.runs.watch import Watch
+from oloproof_schema.cells import Cells, chained, rows_by_value
 from oloproof_schema.errors import InputError, counted, listed
-from oloproof_schema.fields import slice_values, split_slice
 from oloproof_schema.names import CONFIG_NAME
+from oloproof_schema.privacy import Private, publicly
 from oloproof_schema.record import Owner, Stored
-from oloproof_schema.runs.plan import RunPlan, read_plan
+from oloproof_schema.runs.plan import BASELINE, BaselineStep, RunPlan, read_plan
 from oloproof_schema.runs.record import Footprint, Run
+from oloproof_schema.slices import CellsByColumn, Condition, in_scope
 from oloproof_schema.table import FIRST_COPY, MISSING, PUBLIC_ID, Score, Table, score_column
 
 _LATEST = re.compile(r"latest(?:~([0-9]{1,9}))?")
@@ -34,28 +34,34 @@ class Measured:
     table: Table
     plan: RunPlan
 
-    def scores(self, metric: str) -> list[Score]:
+    def scores(self, metric: str) -> Sequence[Score]:
         """A stale run may lack a metric that the project has since gained."""
         if (column := score_column(metric)) not in self.table.columns:
             return [MISSING + "not_measured"] * self.table.cases
-        return self.store.column(self.table, column)
+        return chained([cells.field(None) for cells in self.cells(column)])
+
+    def cells(self, column: str) -> Iterator[Cells]:
+        return map(self.store.cells, self.table.columns[column])
+
+    def each_case(self, look: Callable[[CellsByColumn], Sequence[Any]]) -> Sequence[Any]:
+        """What `look` makes of each chunk, end to end."""
+
+        def cells(chunk: int, column: str) -> Cells:
+            return self.store.cells(self.table.columns[column][chunk])
+
+        return chained([look(cache(partial(cells, chunk))) for chunk in range(len(self.table.sizes))])
+
+    def scope_rows(self, conditions: list[Condition]) -> Sequence[int]:
+        return rows_by_value(self.each_case(partial(in_scope, conditions))).get(True, [])
 
     def groups(self) -> list[Hashable]:
         """A case without a group is a group of its own."""
         return [row if group is None else group for row, group in enumerate(self.store.column(self.table, "group"))]
 
-    def slice_rows(self, path: str) -> dict[str | None, Sequence[int]]:
-        column, rest = split_slice(path)
-        rows: dict[Any, Any] = defaultdict(lambda: array("I"))
-        chunks = self.store.chunks(self.table, column)
-        for row, value in enumerate(value for chunk in chunks for value in slice_values(chunk, rest)):
-            rows[value].append(row)
-        return dict(rows)
-
-    def first_copies(self) -> list[Hashable] | None:
+    def first_copies(self) -> Sequence[Hashable] | None:
         return self.store.column(self.table, FIRST_COPY) if FIRST_COPY in self.table.columns else None
 
-    def copies(self, plan: RunPlan) -> list[Hashable] | None:
+    def copies(self, plan: RunPlan) -> Sequence[Hashable] | None:
         """For a Sample, unless the plan says that equal cases are separate draws."""
         return None if plan.suite.dataset.duplicates == "independent" else self.first_copies()
 
@@ -88,10 +94,12 @@ class StoredRun(Measured):
         is_withheld = self.run.footprint and self.store.is_withheld(self.run.footprint)
         return Identity.of(self.run, self.plan, Footprint({}) if is_withheld else self.footprint)
 
-    def first_copies(self) -> list[Hashable] | None:
+    def first_copies(self) -> Sequence[Hashable] | None:
         if self.run.duplicates is None:
-            columns = (map(self.store.read, self.table.columns[name]) for name in CASE_COLUMNS)
-            return [*first_copies(zip(*columns, strict=True))]
+            duplicates = Duplicates()
+            for chunk in zip(*map(self.cells, CASE_COLUMNS), strict=True):
+                duplicates.add(chunk)
+            return duplicates.first_copies()
         return super().first_copies()
 
     def changes(self, plan: RunPlan, root: Path) -> dict[str, str]:
@@ -104,7 +112,24 @@ class StoredRun(Measured):
                 changes["system"] = watched_change(names)
         if change := package_change("An evaluator", packages, versions_now(packages, root)) or self.capped_errors():
             changes.setdefault("evaluators", change)
+        if self.footprint.judges and judge_settings(plan) not in (None, self.footprint.judges):
+            changes.setdefault("evaluators", "The variable that names a judge's model has another value.")
+        if plan.baseline and (change := self._baseline_change(plan.baseline, root)):
+            changes[BASELINE] = change
         return changes
+
+    def _baseline_change(self, declared: BaselineStep, root: Path) -> str | None:
+        then = self.plan.baseline
+        if not then or then.reference != declared.reference:
+            return "The run was not held against the `baseline` that the spec names now."
+        if declared.plan and self.run.baseline:
+            change = (
+                StoredRun.of(self.store, load_run(self.store, self.run.baseline))
+                .changes(declared.plan, root)
+                .get("system")
+            )
+            return change and Private(f"In the baseline: {change}", f"In the baseline: {publicly(change)}")
+        return None
 
     def capped_errors(self) -> str | None:
         """A run without a footprint stored no error above the width of `target_range`."""

@@ -8,8 +8,9 @@ from pathlib import Path
 from time import time_ns
 
 from oloproof_files.digest_cache import DigestCache
+from oloproof_files.named import paths_named_in
 from oloproof_files.paths import digest_file
-from oloproof_files.project_files import ProjectFiles
+from oloproof_files.project_files import WEIGHTS, ProjectFiles
 from oloproof_runtime.engine.store import Store
 from oloproof_schema.leakage.record import LeakageCheck
 from oloproof_schema.metamorphic.plan import TransformStep
@@ -25,6 +26,8 @@ class Watch:
         checks = [stored.record for stored in store.records(LeakageCheck)]
         labelled = [step.labels for step in plan.steps if isinstance(step, ScoreStep | TransformStep) and step.labels]
         named = [item.path for item in plan.inputs if item.kind != "named"]
+        if plan.baseline and plan.baseline.plan:
+            named += set(plan.baseline.plan.digests).difference(paths_named_in(plan.system.config, root))
         training = [file.path for check in checks for file in check.files]
         self.files = ProjectFiles(root, plan.system.ignore, [*named, *labelled, *training])
         self._root = os.path.join(root, "")
@@ -60,13 +63,25 @@ class Watch:
         return digests
 
     def changes(self, footprint: Footprint) -> list[str]:
-        """A file that is absent has not changed, and a new one counts only in a folder that the system listed."""
+        """A file that is absent has not changed, and a new one counts only where the system looked."""
         watched, is_ignored = footprint.watched, self.files.is_ignored
         digests = self.digests(name for name in watched if not is_ignored(name))
         names = [name for name, digest in digests.items() if digest != watched[name]]
+        others: list[str] = []
         for folder, known in footprint.listed.items():
-            names += set(self.files.in_folder(folder)).difference(known)
-        return self.counting(names)
+            present = set(self.files.in_folder(folder))
+            names += present.difference(known)
+            # With one checkpoint gone and another left, the system may now choose the other.
+            kinds = tuple({os.path.splitext(name)[1] for name in present if name.endswith(WEIGHTS)})
+            others += [name for name in known if name.endswith(kinds) and name not in present and not is_ignored(name)]
+        named = self.variables() if footprint.variables else {}
+        others += [f"${name}" for name, file in footprint.variables.items() if named.get(name, file) != file]
+        return self.counting({*names, *footprint.sought}) + others
+
+    def variables(self) -> dict[str, str]:
+        """The environment variables that name a file, with its path from the project."""
+        paths = {name: os.path.join(self._root, value) for name, value in os.environ.items()}
+        return {name: os.path.relpath(path, self._root) for name, path in paths.items() if os.path.isfile(path)}
 
     def counting(self, names: Iterable[str]) -> list[str]:
         return [name for name in sorted(names) if os.path.exists(self._root + name) and not self.files.is_excused(name)]

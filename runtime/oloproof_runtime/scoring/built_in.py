@@ -1,11 +1,14 @@
 """The built-in evaluators. Each builds a function from an output's field and its expected value to a score."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
+from oloproof_runtime.engine.columns import Columns
 from oloproof_runtime.scoring.time_limit import time_limited
+from oloproof_schema.canonical import join_lines
+from oloproof_schema.cells import Cells, Lines, mapped
 from oloproof_schema.fields import ABSENT, as_text, is_number, parse_json_text
 from oloproof_schema.scoring import spec as specs
 from oloproof_schema.table import EXCLUDED, MISSING, Score
@@ -17,8 +20,6 @@ NO_EXPECTED = MISSING + "expected_absent"
 NOT_POSITIVE = EXCLUDED + "not_positive"
 NEVER_MATCH = MISSING + "labels_never_match"
 
-_LARGEST = 1e150
-"""Sums and squares of errors stay finite."""
 _NUMBER = re.compile(
     r"(?<![A-Za-z0-9_])(?<![0-9]\.)-?"
     r"(?:(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?|(?<!\.)\.[0-9]+)(?:[eE][-+]?[0-9]{1,3}\b)?"
@@ -53,7 +54,9 @@ def kind_of(value: Any) -> type:
 
 
 def _numbers_in(text: str) -> Iterator[Decimal]:
-    for found in _NUMBER.finditer(text.replace("\u2212", "-")):
+    """A fraction's parts are not numbers of their own."""
+    text = re.sub(r"[-\u2212][$€£¥]?", "-", re.sub(r"(?<![0-9])[0-9]++/[0-9]+", " ", text.replace("{,}", ",")))
+    for found in _NUMBER.finditer(text):
         yield Decimal(found[0].replace(",", ""))
 
 
@@ -106,27 +109,14 @@ def _json_schema(spec: specs.JsonSchema) -> Scorer:
     return score
 
 
-def _correct(spec: specs.PredictiveCorrect) -> Scorer:
+def _correct(spec: specs.Accuracy) -> Scorer:
     return lambda actual, expected: int(same(actual, expected))
 
 
-def _class_rate(spec: specs.PredictiveClassRate) -> Scorer:
+def _class_rate(spec: specs.ClassMetric) -> Scorer:
     def score(actual: Any, expected: Any) -> Score:
-        chooser, other = (actual, expected) if spec.type == "predictive_precision" else (expected, actual)
+        chooser, other = (actual, expected) if spec.measures == "precision" else (expected, actual)
         return int(same(other, spec.positive)) if same(chooser, spec.positive) else NOT_POSITIVE
-
-    return score
-
-
-def _absolute_error(spec: specs.PredictiveAbsoluteError) -> Scorer:
-    low, high = spec.target_range
-
-    def score(actual: Any, expected: Any) -> Score:
-        if not is_number(expected) or not low <= expected <= high:
-            return MISSING + "expected_out_of_range"
-        if not is_number(actual):
-            return MISSING + "not_a_number"
-        return float(abs(min(max(actual, -_LARGEST), _LARGEST) - expected))
 
     return score
 
@@ -136,12 +126,49 @@ _BUILDERS: dict[type, Callable[[Any], Scorer]] = {
     specs.Contains: _contains,
     specs.Regex: _regex,
     specs.JsonSchema: _json_schema,
-    specs.PredictiveCorrect: _correct,
-    specs.PredictiveClassRate: _class_rate,
-    specs.PredictiveAbsoluteError: _absolute_error,
+    specs.Accuracy: _correct,
+    specs.ClassMetric: _class_rate,
 }
 
 
 def scorer_for(spec: specs.FieldEvaluator) -> Scorer:
     score = _BUILDERS[type(spec)](spec)
     return time_limited(score) if isinstance(spec, specs.Regex | specs.JsonSchema) else score
+
+
+def never_match(predicted: set[type], expected: set[type]) -> bool:
+    """Takes the kinds of all the values on either side."""
+    return bool(predicted - {type(None)}) and predicted.isdisjoint(expected)
+
+
+def case_scores(spec: specs.FieldEvaluator, columns: Columns) -> list[Sequence[Score]]:
+    """For the evaluators that pass or fail each case."""
+    score = scorer_for(spec)
+    kinds: tuple[set[type], set[type]] = set(), set()
+    compares = isinstance(spec, specs.ComparingEvaluator) and not (isinstance(spec, specs.Contains) and spec.value)
+    path = spec.expected_path if isinstance(spec, specs.ComparingEvaluator) else None
+    recall = spec if isinstance(spec, specs.ClassMetric) and spec.measures == "recall" else None
+
+    def guarded(actual: Any, expected: Any, error: Any = None) -> Score:
+        if compares and (expected is ABSENT or expected is None):
+            return NO_EXPECTED
+        if error or actual is ABSENT:
+            # Recall does not depend on what was predicted for a negative case.
+            return NOT_POSITIVE if recall and not same(expected, recall.positive) else NO_OUTPUT_FIELD
+        kinds[0].add(kind_of(actual))
+        kinds[1].add(kind_of(expected))
+        return score(actual, expected)
+
+    def of_chunk(outputs: Cells, expected: Cells, errors: Cells) -> Sequence[Score]:
+        if not isinstance(outputs, Lines):
+            return mapped(guarded, outputs.field(spec.output_path), expected.field(path))
+        # Labels repeat, so each distinct case is decoded and scored once.
+        distinct = dict.fromkeys(cases := list(zip(outputs, expected, errors, strict=True)))
+        outputs, expected, errors = (Lines(join_lines(lines)) for lines in zip(*distinct, strict=True))
+        scores = map(guarded, outputs.field(spec.output_path), expected.field(path), errors.values)
+        return list(map(dict(zip(distinct, scores, strict=True)).__getitem__, cases))
+
+    chunks = list(map(of_chunk, columns.as_given("output"), columns.cells("expected"), columns.cells("error")))
+    if isinstance(spec, specs.ExactMatch | specs.Accuracy | specs.ClassMetric) and never_match(*kinds):
+        return [mapped(lambda each: each if each in (NO_EXPECTED, NO_OUTPUT_FIELD) else NEVER_MATCH, c) for c in chunks]
+    return chunks

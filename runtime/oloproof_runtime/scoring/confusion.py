@@ -1,14 +1,17 @@
 """A confusion matrix counts each expected label against each predicted one."""
 
 from collections import Counter
+from collections.abc import Sequence
+from typing import Any
 
 from oloproof_runtime.engine.columns import Columns
-from oloproof_schema.canonical import decode_lines, join_lines
-from oloproof_schema.fields import slice_values
+from oloproof_schema.canonical import join_lines
+from oloproof_schema.cells import Cells, Lines, mapped, tally
 from oloproof_schema.privacy import FEWEST_SHARING
 from oloproof_schema.runs.record import Confusion
 from oloproof_schema.scoring.spec import ComparingEvaluator
-from oloproof_schema.table import score_column
+from oloproof_schema.slices import slice_value
+from oloproof_schema.table import Score, score_column
 
 _MOST_LABELS = 20
 _LONGEST_LABEL = 40
@@ -17,12 +20,10 @@ _LONGEST_LABEL = 40
 def confusion_of(columns: Columns, spec: ComparingEvaluator) -> Confusion | None:
     pairs: Counter[tuple[str, str | None]] = Counter()
     labels: list[str] = []
-    for chunk in zip(*map(columns.lines, ("expected", "output", score_column(spec.criterion))), strict=True):
-        # Labels repeat, so each distinct case is decoded once.
-        distinct = Counter(zip(*chunk, strict=True))
-        expected, outputs, scores = (decode_lines(join_lines(lines)) for lines in zip(*distinct, strict=True))
-        truths, predictions = slice_values(expected, spec.expected_path), slice_values(outputs, spec.field)
-        for truth, predicted, score, count in zip(truths, predictions, scores, distinct.values(), strict=True):
+    for expected, outputs, scores in zip(
+        *map(columns.cells, ("expected", "output", score_column(spec.criterion))), strict=True
+    ):
+        for (truth, predicted, score), count in _distinct(expected, outputs, scores, spec).items():
             if not isinstance(score, str):
                 # "1" for 1 is wrong, and must not land on the diagonal.
                 pairs[str(truth), truth if score else None if predicted == truth else predicted] += count
@@ -36,3 +37,21 @@ def confusion_of(columns: Columns, spec: ComparingEvaluator) -> Confusion | None
     for (truth, predicted), count in pairs.items():
         counts[labels.index(truth)][labels.index(predicted) if predicted in labels else -1] += count
     return Confusion(metric=spec.criterion, labels=labels, counts=counts).public
+
+
+def _distinct(expected: Cells, outputs: Cells, scores: Cells, spec: ComparingEvaluator) -> Counter[Any]:
+    def named(truth: Any, predicted: Any, score: Score) -> tuple[Any, ...]:
+        return slice_value(truth), slice_value(predicted), score
+
+    def cases(expected: Cells, outputs: Cells, scores: Cells) -> Sequence[Any]:
+        return mapped(named, expected.field(spec.expected_path), outputs.field(spec.output_path), scores.field(None))
+
+    if not isinstance(outputs, Lines):
+        return tally(cases(expected, outputs, scores))
+    # Labels repeat, so each distinct case is decoded once.
+    lines, counts = Counter(zip(expected, outputs, scores, strict=True)), Counter[Any]()
+    for case, count in zip(
+        cases(*(Lines(join_lines(c)) for c in zip(*lines, strict=True))), lines.values(), strict=True
+    ):
+        counts[case] += count
+    return counts

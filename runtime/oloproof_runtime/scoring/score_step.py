@@ -1,6 +1,9 @@
-"""Scores every output with one evaluator."""
+"""The score step scores every output with one evaluator."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from importlib import import_module
+from math import fsum
 from typing import Any
 
 from oloproof_runtime.engine.calls import StepCalls
@@ -8,87 +11,87 @@ from oloproof_runtime.engine.columns import Columns
 from oloproof_runtime.engine.context import Context, Needs
 from oloproof_runtime.engine.workers.messages import Job
 from oloproof_runtime.runs.cases import Scores, Worked, load
-from oloproof_runtime.scoring.built_in import (
-    NEVER_MATCH,
-    NO_EXPECTED,
-    NO_OUTPUT_FIELD,
-    NOT_POSITIVE,
-    kind_of,
-    same,
-    scorer_for,
-)
+from oloproof_runtime.scoring.built_in import NO_EXPECTED, case_scores
 from oloproof_runtime.scoring.confusion import confusion_of
 from oloproof_runtime.scoring.judges import judge_job, judge_scores, python_job, python_scores
-from oloproof_schema.canonical import decode_lines, encode_lines, join_lines
-from oloproof_schema.fields import ABSENT, pluck_all
+from oloproof_runtime.scoring.samples import function_job
+from oloproof_schema.canonical import encode_lines
+from oloproof_schema.cells import are_null, column_of
+from oloproof_schema.runs.plan import RunPlan
 from oloproof_schema.scoring import spec as specs
 from oloproof_schema.scoring.plan import ScoreStep
-from oloproof_schema.table import MISSING, Score, copy_column, is_excluded, score_column
+from oloproof_schema.table import MISSING, Score, copy_column, is_excluded, repeat_column, score_column
+from oloproof_stats.estimators import estimator_for
+
+_ON_ARRAYS = (specs.ProbabilityMetric, specs.RegressionMetric, specs.PythonMetric, specs.CostMetric)
 
 
 def _job(step: ScoreStep, context: Context) -> Job | None:
     if isinstance(step.evaluator, specs.PythonEvaluator):
         return python_job(step.evaluator, step, context.plan)
+    if isinstance(step.evaluator, specs.PythonMetric):
+        return function_job(step, f"`{step.evaluator.callable}`")
     return judge_job(step.evaluator, step, context.plan) if isinstance(step.evaluator, specs.RubricJudge) else None
 
 
 def prepare(step: ScoreStep, context: Context) -> None:
+    if step.metric.kind == "weighted":
+        # Now, while the model is still loading.
+        import_module("oloproof_runtime.scoring.array_scores")
+        estimator_for(step.metric, 0.95)
     if job := _job(step, context):
         load(job, context)
 
 
 def run(step: ScoreStep, context: Context, needs: Needs) -> Scores:
-    worked, evaluator, job = Worked.from_needs(needs), step.evaluator, _job(step, context)
-    columns, calls = worked.columns, StepCalls(context, step.id, job, worked.resumption) if job else None
-    if calls and isinstance(evaluator, specs.RubricJudge):
-        put_scores(step, columns, judge_scores(evaluator, step, calls, columns))
-    elif calls:
-        put_scores(step, columns, python_scores(step, calls, columns))
-    elif isinstance(evaluator, specs.FieldEvaluator):
-        put_scores(step, columns, enumerate(_built_in_scores(evaluator, columns)))
-    confusion = (
-        confusion_of(columns, evaluator) if isinstance(evaluator, specs.ExactMatch | specs.PredictiveCorrect) else None
-    )
-    return Scores(columns, worked.resumption, calls, confusion)
+    worked, score = Worked.from_needs(needs), score_column(step.metric.name)
+    if step.metric.repeats == 1:
+        return _score(step, step.id, worked, context)
+    each: list[Scores] = []
+    for repeat in range(1, step.metric.repeats + 1):
+        view = worked.columns.renamed({name: repeat_column(name, repeat) for name in ("output", "error")})
+        each.append(_score(step, f"{step.id}#{repeat}", Worked(view, worked.resumption), context))
+    first = each[0].columns
+    worked.columns.adopt(first, {name: name for name in first.added_to(worked.columns)})
+    for repeat, found in enumerate(each, 1):
+        worked.columns.adopt(found.columns, {repeat_column(score, repeat): score})
+        if each[0].calls and found.calls and repeat > 1:
+            each[0].calls.usage += found.calls.usage
+    for chunk, repeats in enumerate(zip(*(found.columns.values(score) for found in each), strict=True)):
+        worked.columns.put(score, chunk, encode_lines(list(map(_mean, *repeats))))
+    return replace(each[0], columns=worked.columns)
 
 
-def put_scores(step: ScoreStep, columns: Columns, chunks: Iterable[tuple[int, list[Score]]]) -> None:
+def _mean(*scores: Any) -> Score:
+    return next((score for score in scores if isinstance(score, str)), None) or fsum(scores) / len(scores)
+
+
+def _score(step: ScoreStep, name: str, worked: Worked, context: Context) -> Scores:
+    spec, columns, job = step.evaluator, worked.columns, _job(step, context)
+    found = Scores(columns, worked.resumption, StepCalls(context, name, job, worked.resumption) if job else None)
+    if isinstance(spec, _ON_ARRAYS) or step.metric.kind == "weighted":
+        from oloproof_runtime.scoring.array_scores import array_scores
+
+        put_scores(step, columns, array_scores(step, context.plan_as(RunPlan), found))
+    elif found.calls and isinstance(spec, specs.RubricJudge):
+        put_scores(step, columns, judge_scores(spec, step, found.calls, columns))
+    elif found.calls:
+        put_scores(step, columns, python_scores(step, found.calls, columns))
+    elif isinstance(spec, specs.FieldEvaluator):
+        put_scores(step, columns, enumerate(case_scores(spec, columns)))
+    if isinstance(spec, specs.ExactMatch | specs.Accuracy):
+        found.confusion = confusion_of(columns, spec)
+    return found
+
+
+def put_scores(step: ScoreStep, columns: Columns, chunks: Iterable[tuple[int, Sequence[Score]]]) -> None:
     """A case whose call failed is missing, or gets the worst score, unless it could never have been scored."""
     copies, fails = step.metric.copies, step.evaluator.on_execution_error == "fail"
     for chunk, scores in chunks:
         for column in (copy_column("error", copies.name), "error") if copies else ("error",):
-            for row, error in enumerate(columns.chunk(column, chunk)):
-                if error and scores[row] != NO_EXPECTED and not is_excluded(scores[row]):
-                    scores[row] = step.metric.worst if fails else MISSING + error["kind"]
-        columns.put(score_column(step.metric.name), chunk, encode_lines(scores))
-
-
-def _built_in_scores(spec: specs.FieldEvaluator, columns: Columns) -> list[list[Score]]:
-    score = scorer_for(spec)
-    kinds: tuple[set[type], set[type]] = set(), set()
-    compares = isinstance(spec, specs.ComparingEvaluator) and not (isinstance(spec, specs.Contains) and spec.value)
-    path = spec.expected_path if isinstance(spec, specs.ComparingEvaluator) else None
-    recall = spec if isinstance(spec, specs.PredictiveClassRate) and spec.type == "predictive_recall" else None
-
-    def guarded(actual: Any, expected: Any, error: Any) -> Score:
-        if compares and (expected is ABSENT or expected is None):
-            return NO_EXPECTED
-        if error or actual is ABSENT:
-            # Recall does not depend on what was predicted for a negative case.
-            return NOT_POSITIVE if recall and not same(expected, recall.positive) else NO_OUTPUT_FIELD
-        kinds[0].add(kind_of(actual))
-        kinds[1].add(kind_of(expected))
-        return score(actual, expected)
-
-    chunks = []
-    for chunk in zip(columns.as_given("output"), columns.lines("expected"), columns.lines("error"), strict=True):
-        # Labels repeat, so each distinct case is decoded and scored once.
-        cases = list(zip(*chunk, strict=True))
-        distinct = dict.fromkeys(cases)
-        outputs, expected, errors = (decode_lines(join_lines(lines)) for lines in zip(*distinct, strict=True))
-        scores = map(guarded, pluck_all(outputs, spec.field), pluck_all(expected, path), errors)
-        chunks.append(list(map(dict(zip(distinct, scores, strict=True)).__getitem__, cases)))
-    needs_equals = isinstance(spec, specs.ExactMatch | specs.PredictiveCorrect | specs.PredictiveClassRate)
-    if needs_equals and kinds[0] - {type(None)} and kinds[0].isdisjoint(kinds[1]):
-        return [[each if each in (NO_EXPECTED, NO_OUTPUT_FIELD) else NEVER_MATCH for each in chunk] for chunk in chunks]
-    return chunks
+            if not are_null(errors := columns.chunk(column, chunk)):
+                scores = list(scores)
+                for row, error in enumerate(errors.values):
+                    if error and scores[row] != NO_EXPECTED and not is_excluded(scores[row]):
+                        scores[row] = step.metric.worst if fails else MISSING + error["kind"]
+        columns.put(score_column(step.metric.name), chunk, column_of(scores).data)

@@ -7,7 +7,7 @@ from oloproof_runtime.drift.history import DriftHistory, drift_histories
 from oloproof_runtime.engine.journal import unfinished_runs
 from oloproof_runtime.engine.store import Store
 from oloproof_runtime.leakage.status import status_since
-from oloproof_runtime.release.compared import open_comparisons
+from oloproof_runtime.release.compared import are_alike, open_comparisons
 from oloproof_runtime.release.current import Verdicts
 from oloproof_runtime.runs.stored import load_run
 from oloproof_schema.comparison.record import Comparison
@@ -106,7 +106,7 @@ def _of_spec(spec: str, history: list[RunEntry], unfinished: list[Unfinished]) -
     newest = history[-1]
     yield _of_verdict("gate", spec, newest.stored, newest.verdict)
     # Running the same system again answers no comparison of it.
-    alike = [entry for entry in history if _measures(entry.run) == _measures(newest.run)]
+    alike = [entry for entry in history if are_alike(entry.run, newest.run)]
     for stored in open_comparisons(
         [stored for entry in alike for stored in entry.comparisons], {e.stored.id for e in alike}
     ):
@@ -115,10 +115,6 @@ def _of_spec(spec: str, history: list[RunEntry], unfinished: list[Unfinished]) -
     interrupted = [run for run in unfinished if Owner(newest.run.project, spec).owns(run)]
     if interrupted and "run_not_finished" not in newest.verdict.reasons:
         yield _finding("run", spec, None, ["run_not_finished"])
-
-
-def _measures(run: Run) -> tuple[str, str]:
-    return run.system.digest, run.fingerprints.suite
 
 
 def _as_it_stands(stored: Stored[Recipe], runs: dict[str, RunEntry], verdicts: Verdicts) -> Stored[Recipe]:

@@ -96,7 +96,7 @@ class ChatClient:
         body = response.json()
         for name in ("prompt_tokens", "completion_tokens"):
             if type(count := pluck(body, f"usage.{name}")) is int and 0 < count < 2**31:
-                outputs.tokens[name] += count
+                outputs.spend(name, count)
         return body
 
     def _explained(self, error: ApiError, response: Response) -> Exception:

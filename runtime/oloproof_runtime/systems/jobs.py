@@ -18,14 +18,22 @@ def system_job(system: SystemSpec, concurrency: int, secrets: list[str], files: 
         return Job(
             "the system", factory, {"spec": system.chat.plain()}, concurrency, NO_OUTER_TIMEOUT_S, secrets=secrets
         )
+    if system.model:
+        factory, arguments = "oloproof_runtime.systems.saved_model:load", {"path": system.model}
+    else:
+        factory = "oloproof_runtime.systems.user_code:load_system"
+        arguments = {
+            "name": system.callable,
+            "config": system.config,
+            "table": system.takes_tables and system.batch_format,
+        }
+    pace = concurrency, system.timeout_s, system.load_timeout_s, system.rows_per_call
     return Job(
-        f"`{system.callable}`",
-        "oloproof_runtime.systems.user_code:load_system",
-        {"name": system.callable, "config": system.config},
-        concurrency,
-        system.timeout_s,
-        system.load_timeout_s,
-        system.batch_size,
-        secrets,
-        files,
+        f"`{system.model or system.callable}`",
+        factory,
+        arguments,
+        *pace,
+        system.takes_tables,
+        secrets=secrets,
+        files=files,
     )

@@ -4,7 +4,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from importlib import import_module
 from typing import Any
 
@@ -14,7 +14,7 @@ from oloproof_schema.errors import InputError, listed
 EVALUATOR_ARGUMENTS = ("input", "output", "expected", "metadata")
 
 
-def _import(name: str) -> tuple[Callable[..., Any], inspect.Signature | None]:
+def import_callable(name: str) -> tuple[Callable[..., Any], inspect.Signature | None]:
     sys.path.insert(0, os.getcwd())
     module, _, attribute = name.partition(":")
     function: Any = reduce(getattr, attribute.split("."), import_module(module))
@@ -37,8 +37,9 @@ def _adapted(function: Callable[..., Any], call: Callable[[Any], Any]) -> Any:
     return call_async if any(map(inspect.iscoroutinefunction, faces)) else call
 
 
-def load_system(name: str, config: dict[str, Any]) -> Any:
-    function, signature = _import(name)
+def load_system(name: str, config: dict[str, Any], table: str | None) -> Any:
+    """`table` is the `batch_format` of a callable that takes tables."""
+    function, signature = import_callable(name)
     parameters = list(signature.parameters.values())[1:] if signature else []
     takes_config = any(p.name == "config" or (config and p.kind is p.VAR_KEYWORD) for p in parameters)
     keywords = {"config": resolve(config)} if takes_config else {}
@@ -47,14 +48,19 @@ def load_system(name: str, config: dict[str, Any]) -> Any:
             signature.bind(None, **keywords)
     except TypeError as error:
         raise InputError(f"`{name}` cannot be called with one input: {error}", "it may also take `config`") from None
-    system = _adapted(function, lambda value: function(value, **keywords))
+    if table:
+        from oloproof_runtime.systems.tables import taking_tables
+
+        system = _adapted(function, taking_tables(partial(function, **keywords), table))
+    else:
+        system = _adapted(function, lambda value: function(value, **keywords))
     system.declared = getattr(function, "__oloproof_system__", {}) | ({} if takes_config else {"config": "ignored"})
     return system
 
 
 def load_evaluator(name: str) -> Any:
     """The result takes `[input, output, expected, metadata]`."""
-    function, signature = _import(name)
+    function, signature = import_callable(name)
     parameters = list(signature.parameters.values()) if signature else []
     takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
     names = {parameter.name for parameter in parameters}

@@ -1,4 +1,4 @@
-"""The plan of `compare` takes two stored runs, and pairs them."""
+"""These steps pair two runs: stored ones for `compare`, and a new one with its baseline for `run`."""
 
 from typing import Literal
 
@@ -16,3 +16,11 @@ class CompareStep(Step):
     what_if: bool
     suite: Digest | None
     """The project's suite now. None in a job that holds only the store, which takes the run's word."""
+    directions: dict[str, str] = {}
+    """Each metric's `direction` now, which may have been put right since the runs."""
+
+
+class ChallengeStep(Step):
+    """Ends a run that has a baseline. It needs the run's result and the baseline."""
+
+    kind: Literal["challenge"] = "challenge"

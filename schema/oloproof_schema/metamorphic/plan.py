@@ -21,6 +21,7 @@ class TransformStep(Step):
     labels: str | None = None
     """The label file, which need not exist yet. None for a declared perturbation."""
     minimum_validity: float | None = None
+    asserted_by: str | None = None
 
     @property
     def settings(self) -> Digest:

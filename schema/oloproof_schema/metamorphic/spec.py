@@ -161,6 +161,10 @@ class TransformSpec(Model):
         description="Values of the perturbation's `multiplier`, `probability`, `radius`, `factor`, `size`, `quality` "
         "or `rate`. Each gives a metric of its own, and together they make a curve.",
     )
+    asserted_by: Text | None = Field(
+        default=None,
+        description="Who or what vouches that a numeric or categorical change keeps the answer, so that it may gate.",
+    )
     validity_labels: Text | None = Field(
         default=None, description="The file of labels on whether it keeps meaning. Default: `labels/NAME.jsonl`."
     )

@@ -1,5 +1,6 @@
 """A recipe judged across seeds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -44,7 +45,7 @@ class Recipe(Record):
     """The one-sided upper bound on the share of seeds whose training fails."""
     what_if: bool = False
     table: Table
-    """`id`, and `score:NAME` for each checkpoint."""
+    """`id`, and `score:NAME` for each checkpoint if cases pass or fail."""
 
     def objects(self) -> list[str]:
         return self.table.objects()
@@ -53,7 +54,7 @@ class Recipe(Record):
         return self.table.public_objects()
 
 
-def unstable_rows(columns: list[list[Score]]) -> list[int]:
+def unstable_rows(columns: Sequence[Sequence[Score]]) -> list[int]:
     """The cases that pass under one checkpoint and fail under another."""
     return [row for row, scores in enumerate(zip(*columns, strict=True)) if 0 in scores and 1 in scores]
 

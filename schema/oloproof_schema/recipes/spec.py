@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from oloproof_schema.base import AsWritten, Choice, Model, Name, OneOrMapping, Share, SpecVersion, Text
+from oloproof_schema.base import AsWritten, Choice, Model, Name, OneOrMapping, SpecVersion, Text
 
 FAILED = "failed"
 
@@ -18,9 +18,9 @@ class RecipeRule(Choice):
     one_of = ("min", "max")
 
     id: Name = Field(description="The rule's name in reports.")
-    criterion: Text = Field(description="The `criterion` of an evaluator that passes or fails each case.")
-    min: Share | None = Field(default=None, description="The least that the lower bound may be.")
-    max: Share | None = Field(default=None, description="The most that the upper bound may be.")
+    criterion: Text = Field(description="The `criterion` of an evaluator.")
+    min: float | None = Field(default=None, description="The least that the lower bound may be.")
+    max: float | None = Field(default=None, description="The most that the upper bound may be.")
 
 
 class RecipeSpec(Model):
@@ -31,7 +31,7 @@ class RecipeSpec(Model):
     checkpoints: dict[str, CheckpointSpec] = Field(
         min_length=1, description="For each seed: a run reference, the word `failed`, or overrides of `system` to run."
     )
-    rule: RecipeRule = Field(description="What the recipe's expected rate must be.")
+    rule: RecipeRule = Field(description="What the recipe's expected score must be.")
 
 
 class SeedsSpec(Model):

@@ -5,6 +5,7 @@ from typing import Literal
 from oloproof_schema.base import Model
 from oloproof_schema.plan import Step
 from oloproof_schema.release.spec import PolicySpec
+from oloproof_schema.slices import Ranges
 
 
 class Outlook(Model):
@@ -20,7 +21,7 @@ class Outlook(Model):
 class DecideStep(Step):
     kind: Literal["decide"] = "decide"
     policy: PolicySpec
-    slices: list[str]
+    slices: list[str | Ranges]
     min_slice_support: int
     outlooks: list[Outlook]
     policy_file: str = ""

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
 
-from oloproof_schema.base import Choice, Count, Model, Name, Positive, Share, SpecVersion, Text
+from oloproof_schema.base import Choice, Count, Model, Name, OneOrList, Positive, Share, SpecVersion, Text
+from oloproof_schema.slices import Condition, Slicing
 
 Unpassed = Literal["FAIL", "INSUFFICIENT_EVIDENCE", "MANUAL_REVIEW"]
 UNPASSED: tuple[Unpassed, ...] = ("FAIL", "INSUFFICIENT_EVIDENCE", "MANUAL_REVIEW")
@@ -13,9 +14,20 @@ UNPASSED: tuple[Unpassed, ...] = ("FAIL", "INSUFFICIENT_EVIDENCE", "MANUAL_REVIE
 class Rule(Model):
     id: Name = Field(description="The rule's name in reports.")
     metric: Text = Field(description="The `criterion` of an evaluator.")
-    scope: Text | None = Field(default=None, description="Only the cases of one slice, as `metadata.region=north`.")
+    scope: OneOrList[Text, Annotated[list[Text], Field(min_length=1)]] | None = Field(
+        default=None,
+        description="Only the cases that meet a condition, or all of a list: `metadata.region=north`, `input.age>=65`.",
+    )
     description: str | None = Field(default=None, description="Markdown shown beside the rule in reports.")
     severity: Literal["block", "warn"] = Field(default="block", description="With `warn`, this rule only warns.")
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return list(filter(None, map(Condition.of, [self.scope] if isinstance(self.scope, str) else self.scope or ())))
+
+    @property
+    def scope_name(self) -> str | None:
+        return " and ".join(self.scope) if isinstance(self.scope, list) else self.scope
 
 
 class IntervalRule(Rule, Choice):
@@ -35,15 +47,23 @@ class CountRule(Rule):
     max_failures: Count = Field(description="How many cases may fail.")
 
 
+class GapRule(Rule):
+    """A limit on the metric's best slice minus its worst."""
+
+    kind: Literal["gap"] = Field(description="The kind of rule.")
+    by: Slicing = Field(description="The case field whose values, or ranges, are the slices.")
+    max: float = Field(gt=0, description="The most that the upper bound of the gap may be.")
+
+
 class SuperiorityRule(Rule):
-    """For `compare`: the candidate must be better than the baseline."""
+    """The candidate must be better than the baseline."""
 
     kind: Literal["superiority"] = Field(description="The kind of rule.")
     margin: float = Field(default=0, ge=0, description="By how much it must be better.")
 
 
 class MarginRule(Rule):
-    """For `compare`: the candidate must be no worse than the baseline, or equivalent to it, within a margin."""
+    """The candidate must be no worse than the baseline, or equivalent to it, within a margin."""
 
     kind: Literal["non_inferiority", "equivalence"] = Field(description="The kind of rule.")
     margin: float = Field(gt=0, description="The largest difference that does not matter; 0.02 is two points.")
@@ -56,6 +76,7 @@ def _kind_of(rule: Any) -> Any:
 RuleSpec = Annotated[
     Annotated[IntervalRule, Tag("interval")]
     | Annotated[CountRule, Tag("observed_count")]
+    | Annotated[GapRule, Tag("gap")]
     | Annotated[SuperiorityRule, Tag("superiority")]
     | Annotated[MarginRule, Tag("non_inferiority")]
     | Annotated[MarginRule, Tag("equivalence")],
@@ -73,7 +94,8 @@ class PolicySpec(Model):
     )
     warn_on: list[Unpassed] = Field(default=[], description="The states that only warn.")
     allow_approximate_methods: bool = Field(
-        default=False, description="Let approximate intervals (groups, seeds) decide rules."
+        default=False,
+        description="Let approximate intervals (groups, seeds, and metrics such as ROC-AUC) decide rules.",
     )
     min_clusters: Positive = Field(default=20, description="The fewest groups from which a grouped suite decides.")
     require_validated_evaluators: bool = Field(
@@ -95,8 +117,8 @@ class PolicySpec(Model):
         return [state for state in UNPASSED if state not in self.warn_on] if self.block_on is None else self.block_on
 
     @property
-    def gate_rules(self) -> list[IntervalRule | CountRule]:
-        return [rule for rule in self.rules if isinstance(rule, IntervalRule | CountRule)]
+    def gate_rules(self) -> list[IntervalRule | CountRule | GapRule]:
+        return [rule for rule in self.rules if isinstance(rule, IntervalRule | CountRule | GapRule)]
 
     @property
     def comparison_rules(self) -> list[SuperiorityRule | MarginRule]:

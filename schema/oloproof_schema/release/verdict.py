@@ -1,12 +1,15 @@
 """What the evidence shows, and what a policy makes of it."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from oloproof_schema.base import Digest, Model
 from oloproof_schema.privacy import FEWEST_SHARING, rare_value
 from oloproof_schema.reasons import VOIDING, Grade, State, grade_of
+from oloproof_schema.slices import Condition
+
+Method = Literal["clopper_pearson", "betting", "design_effect", "melded", "seeds", "weighted_draws", "order_statistics"]
 
 
 class Interval(Model):
@@ -19,6 +22,10 @@ class CaseCounts(Model):
     missing: int
     excluded: int
 
+    @property
+    def support(self) -> int:
+        return self.observed + self.missing
+
 
 class Measurement(Model):
     metric: str
@@ -26,7 +33,7 @@ class Measurement(Model):
     estimate: float | None
     """Over the observed cases; None when there are none."""
     interval: Interval
-    method: Literal["clopper_pearson", "betting", "design_effect", "melded", "seeds"]
+    method: Method
     cases: CaseCounts
     failures: int | None = None
     """Observed cases that went the wrong way. None for a mean."""
@@ -35,7 +42,7 @@ class Measurement(Model):
 
     @property
     def approximate(self) -> bool:
-        return self.method in ("design_effect", "seeds")
+        return self.method in ("design_effect", "seeds", "weighted_draws")
 
 
 class Decision(Measurement):
@@ -43,13 +50,16 @@ class Decision(Measurement):
 
     rule_id: str
     description: str | None = None
-    kind: Literal["interval", "observed_count", "superiority", "non_inferiority", "equivalence"] = "interval"
+    kind: Literal["interval", "observed_count", "gap", "superiority", "non_inferiority", "equivalence"] = "interval"
     min: float | None = None
     max: float | None = None
     max_failures: int | None = None
     severity: Literal["block", "warn"] = "block"
     opponent: Digest | None = None
     """The run that a comparison rule was decided against."""
+    by: str | None = None
+    slices: list[Measurement] = []
+    """For a gap, its field and the slices' own measurements, the least supported first."""
     state: State
     reasons: list[str]
     more_cases: int | None = None
@@ -63,7 +73,11 @@ class Decision(Measurement):
 
     @property
     def compares(self) -> bool:
-        return self.kind not in ("interval", "observed_count")
+        return self.kind not in ("interval", "observed_count", "gap")
+
+    @property
+    def is_difference(self) -> bool:
+        return self.compares or self.kind == "gap"
 
 
 class Overturns(Model):
@@ -82,7 +96,7 @@ class Trust(Model):
 
     metric: str
     subject: Literal["transform", "evaluator"]
-    state: Literal["declared", "verified", "refuted", "unchecked"]
+    state: Literal["declared", "asserted", "verified", "refuted", "unchecked"]
     reason: str | None
     """The code with which its rules abstain, or None when they decide."""
     labels: int = 0
@@ -94,6 +108,7 @@ class Trust(Model):
     label_sources: list[str] = []
     """Who or what made the labels."""
     overturns: Overturns | None = None
+    asserted_by: str | None = None
 
 
 class LeakageStatus(Model):
@@ -133,14 +148,24 @@ class Verdict(Model):
     @property
     def public(self) -> "Verdict":
         """As it is stored and summarised."""
-        slices, numbers = [], dict[str, int]()
-        for each in self.slices:
-            if each.scope and sum(dict(each.cases).values()) < FEWEST_SHARING:
-                rare = rare_value(numbers.setdefault(each.scope, len(numbers) + 1))
-                each = each.model_copy(update={"scope": f"{each.scope.partition('=')[0]}={rare}"})
-            slices.append(each)
+        numbers: dict[str, int] = {}
+
+        def shown(each: Measurement) -> Measurement:
+            condition = Condition.of(each.scope or "")
+            if not condition or condition.orders or sum(dict(each.cases).values()) >= FEWEST_SHARING:
+                return each
+            rare = rare_value(numbers.setdefault(each.scope or "", len(numbers) + 1))
+            return each.model_copy(update={"scope": f"{condition.path}={rare}"})
+
+        slices = list(map(shown, self.slices))
+        decisions = [each.model_copy(update={"slices": list(map(shown, each.slices))}) for each in self.decisions]
         details = [self.public_details.get(detail, detail) for detail in self.details]
-        return self.model_copy(update={"slices": slices, "details": details, "public_details": {}})
+        return self.model_copy(
+            update={"slices": slices, "decisions": decisions, "details": details, "public_details": {}}
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return self.plain() | {"metrics": {each.metric: each.plain() for each in self.metrics}}
 
     @property
     def voids(self) -> list[str]:

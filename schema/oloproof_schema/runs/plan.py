@@ -8,6 +8,7 @@ from pydantic import Field
 
 from oloproof_schema.base import Digest, Model
 from oloproof_schema.canonical import decode
+from oloproof_schema.comparison.plan import ChallengeStep
 from oloproof_schema.fields import pluck
 from oloproof_schema.leakage.plan import LeakageStep
 from oloproof_schema.leakage.spec import LeakageSpec
@@ -19,6 +20,7 @@ from oloproof_schema.release.decide import DecideStep
 from oloproof_schema.runs.suite import SuiteStep
 from oloproof_schema.scoring.plan import Metric, ScoreStep
 from oloproof_schema.systems.spec import SystemSpec
+from oloproof_schema.table import copy_column, repeat_column
 
 
 class CallStep(Step):
@@ -27,8 +29,25 @@ class CallStep(Step):
     concurrency: int
     copies: str | None = None
     """The name of the copies to call it on, in place of the cases themselves."""
+    repeat: int = 1
+    metered: bool = False
+    """Each call's seconds and tokens are kept."""
     files: list[str] = []
     """The plan's inputs that the system is made of."""
+
+    def column(self, name: str) -> str:
+        return repeat_column(copy_column(name, self.copies), self.repeat)
+
+
+BASELINE = "baseline"
+
+
+class BaselineStep(Step):
+    """Finds or makes the run that this one is held against."""
+
+    kind: Literal["baseline"] = "baseline"
+    reference: str | None = None
+    plan: "RunPlan | None" = None
 
 
 class StoredStep(Step):
@@ -56,10 +75,19 @@ _PRIVATE_KEYS = (
     *("system.config", "system.http.headers", "system.chat.prompt", "system.chat.system_prompt"),
     *("system.chat.extra_body", "system.chat.headers", "evaluator.extra_body", "evaluator.headers"),
     *("evaluator.value", "evaluator.pattern", "evaluator.schema", "evaluator.rubric_text", "rubric"),
+    *("classes", "system.http.url", "system.chat.base_url", "system.chat.query", "evaluator.query"),
 )
 
 RunStep = Annotated[
-    SuiteStep | LeakageStep | TransformStep | CallStep | ScoreStep | RelationStep | DecideStep,
+    SuiteStep
+    | LeakageStep
+    | TransformStep
+    | CallStep
+    | ScoreStep
+    | RelationStep
+    | BaselineStep
+    | DecideStep
+    | ChallengeStep,
     Field(discriminator="kind"),
 ]
 
@@ -87,6 +115,10 @@ class RunPlan(Plan):
         return next((step.check for step in self.steps_of(LeakageStep)), None)
 
     @property
+    def baseline(self) -> BaselineStep | None:
+        return next(iter(self.steps_of(BaselineStep)), None)
+
+    @property
     def decide(self) -> DecideStep:
         return self.steps_of(DecideStep)[0]
 
@@ -107,6 +139,10 @@ class RunPlan(Plan):
             for step in plan["steps"]:
                 if isinstance(holder := pluck(step, ".".join(parents)), dict) and key in holder:
                     holder[key] = hidden(holder[key])
+        for step, whole in zip(plan["steps"], self.steps, strict=True):
+            step.pop("dtypes", None)
+            if isinstance(whole, BaselineStep) and whole.plan:
+                step["plan"] = whole.plan.public.plain()
         return RunPlan.model_validate(plan)
 
 

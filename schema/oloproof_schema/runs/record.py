@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from oloproof_schema.base import Digest, Model
+from oloproof_schema.comparison.record import Comparison
 from oloproof_schema.privacy import FEWEST_SHARING, rare_value
 from oloproof_schema.record import Evidence, Record, Stored
 from oloproof_schema.release.verdict import Decision, Verdict
@@ -38,6 +39,12 @@ class Footprint(msgspec.Struct):
     """The digests of the project's other files, and of data outside it that was opened."""
     listed: dict[str, list[str]] = {}
     """What was in each folder that it listed."""
+    sought: list[str] = []
+    """What it looked for and did not find."""
+    variables: dict[str, str] = {}
+    """The environment variables that named one of these files."""
+    judges: str | None = None
+    """The digest of the variables that its judges' specs name."""
     packages: dict[str, str] = {}
     evaluator_packages: dict[str, str] = {}
     """The versions of the distributions that were imported."""
@@ -82,6 +89,15 @@ class Confusion(Model):
         return self.model_copy(update={"labels": labels})
 
 
+class Curve(Model):
+    """A picture of a metric. No point of it rests on a single case's content."""
+
+    metric: str
+    kind: Literal["roc", "precision_recall", "reliability", "predicted_actual"]
+    points: list[list[float]]
+    """Each is x and y, and perhaps the ends of a band around y."""
+
+
 class Run(Record):
     folder = "runs"
 
@@ -105,7 +121,7 @@ class Run(Record):
     evaluator_reads: dict[str, list[str]] | None = None
     """For each metric, which of `evaluator_files` its evaluator read. None when that was not recorded."""
     checkpoint: str | None = None
-    """Set when `seeds` made this run for one of its checkpoints."""
+    """Set when it was made for a checkpoint of `seeds`, or as another run's baseline."""
     seconds: float
     usage: dict[str, Usage]
     """By step id."""
@@ -113,6 +129,13 @@ class Run(Record):
     metrics: list[Metric]
     errors: list[ErrorGroup]
     confusions: list[Confusion]
+    unscored: list[ErrorGroup] = []
+    """Cases that are missing though their call worked. `kind` is the cause, and `type` the metric."""
+    curves: list[Curve] = []
+    remarks: list[str] = []
+    """What scoring noticed, for every verdict on this run."""
+    baseline: Digest | None = None
+    """The run of the baseline that its plan declared."""
     verdict: Verdict
 
     def footprint_in(self, evidence: Evidence) -> Footprint:
@@ -145,6 +168,8 @@ class Gating(Record):
 class Result:
     run: Stored[Run]
     verdict: Verdict
+    comparison: Stored[Comparison] | None = None
+    """With the baseline, if the plan has one."""
 
     @property
     def run_id(self) -> str:
@@ -162,17 +187,23 @@ class Result:
     def decisions(self) -> list[Decision]:
         return self.verdict.decisions
 
+    def __bool__(self) -> bool:
+        return not self.exit_code
+
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints."""
         return {
             "run_id": self.run_id,
-            **self.verdict.plain(),
-            **self.run.record.model_dump(mode="json", include={"plan_digest", "errors", "usage", "attempts"}),
+            "baseline_run_id": self.run.record.baseline,
+            **self.verdict.to_json(),
+            **self.run.record.model_dump(
+                mode="json", include={"plan_digest", "errors", "unscored", "usage", "attempts"}
+            ),
         }
 
     @property
     def public(self) -> "Result":
-        return Result(self.run, self.verdict.public)
+        return Result(self.run, self.verdict.public, self.comparison)
 
 
 class Unfinished(Record):

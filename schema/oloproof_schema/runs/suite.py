@@ -1,6 +1,6 @@
 """A suite is a data file of cases, and the step that brings it into the store."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -24,6 +24,10 @@ class DatasetSpec(Model):
         default="once",
         description="Whether cases with equal input and expected value count once, or as separate draws.",
     )
+    frame: bool = Field(
+        default=False,
+        description="Keep the inputs as typed columns, as is done for a system that takes tables.",
+    )
 
     @property
     def maps_columns(self) -> bool:
@@ -33,6 +37,16 @@ class DatasetSpec(Model):
 DatasetSource = OneOrMapping[Text, DatasetSpec]
 
 
+class Dtype(Model):
+    """The type that pandas would give an input column, judged over the whole file."""
+
+    name: str
+    categories: list[Any] | None = None
+    ordered: bool = False
+    blanks: list[str] = []
+    """The texts that stand for no value."""
+
+
 class SuiteStep(Step):
     kind: Literal["suite"] = "suite"
     dataset: DatasetSpec
@@ -40,3 +54,7 @@ class SuiteStep(Step):
     cases: int
     groups: int
     """0 when no case has a `group_id`."""
+    dtypes: dict[str, Dtype] = {}
+    """Of each input column, for a system that takes a table."""
+    classes: Any = None
+    """The distinct expected values, whose spelling a model's classes take."""

@@ -19,11 +19,24 @@ class Copies(Model):
     """Set when the transform lists several sizes, which together make a curve."""
 
 
+UNBOUNDED = 1e150
+"""Stands for infinity, which JSON lacks. Sums and squares of it stay finite."""
+SMALLEST_PROBABILITY = 2.0**-52
+"""Where log loss clips."""
+
+
 class Metric(Model):
     name: str
     evaluator: str
     description: str | None = None
-    kind: Literal["rate", "mean"] = "rate"
+    kind: Literal["rate", "mean", "weighted", "quantile"] = "rate"
+    statistic: str | None = None
+    """Which function of weighted cases it is."""
+    setting: str | float | None = None
+    """Its `average`, `bins` or `quantile`."""
+    repeats: int = 1
+    """A case's score is the mean of this many."""
+    scores_cases_by: Literal["itself", "correctness", "loss", "nothing"] = "itself"
     low: float = 0
     high: float = 1
     lower_is_better: bool = False
@@ -43,7 +56,36 @@ class Metric(Model):
     @property
     def has_direction(self) -> bool:
         """Only its author knows which end of a function's own scale is better."""
-        return self.direction_declared or self.passes_or_fails or self.evaluator != "python"
+        return self.direction_declared or self.passes_or_fails or not self.evaluator.startswith("python")
+
+    @property
+    def of_cases(self) -> "Metric":
+        """What its score column holds. One case has no AUC, but it has a loss."""
+        if self.scores_cases_by == "itself":
+            return self
+        if self.scores_cases_by == "correctness":
+            return Metric(name=self.name, evaluator=self.evaluator)
+        return self.model_copy(update={"kind": "mean", "lower_is_better": True})
+
+    @property
+    def has_private_facts(self) -> bool:
+        return self.statistic in ("r2", "python_metric")
+
+    @property
+    def moves_cases(self) -> bool:
+        """Whether a case can be said to be fixed or broken. Nearly every loss moves a little."""
+        return self.scores_cases_by in ("itself", "correctness")
+
+    def pointing(self, direction: str | None) -> "Metric":
+        turned = {"lower_is_better": direction == "lower", "direction_declared": True}
+        return self.model_copy(update=turned) if direction else self
+
+    def badness(self, value: float, usual: float | None) -> float:
+        """From 0 to 1, so that metrics can be ranked together. Without a range, 0.5 is the usual value."""
+        share = (value - self.low) / (self.high - self.low)
+        if self.high - self.low >= UNBOUNDED:
+            share = 0.5 + (value - (usual or 0)) / (2 * (abs(value) + abs(usual or 0)) or 1)
+        return share if self.lower_is_better else 1 - share
 
     @property
     def worst(self) -> float:
@@ -51,7 +93,7 @@ class Metric(Model):
         return int(worst) if self.passes_or_fails else worst
 
     def failed(self, score: Score) -> bool:
-        return self.passes_or_fails and score == self.worst
+        return self.passes_or_fails and not isinstance(score, str) and abs(score - self.worst) < 1
 
     def score_of(self, number: float) -> float | None:
         """None for a number that is not on this scale."""

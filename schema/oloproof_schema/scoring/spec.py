@@ -4,22 +4,39 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from oloproof_schema.base import CallableName, Choice, Model, Name, Range, Seconds, Text
+from oloproof_schema.base import CallableName, Choice, Model, Name, Positive, Range, Seconds, Text
+from oloproof_schema.fields import Answer
 from oloproof_schema.systems.endpoint import EndpointSpec
 
+_POSITIVE = "The positive class. Default: 1 or true, where the other class is 0 or false."
 _LABELS = "The file of labels that validate it. Default: `labels/CRITERION.jsonl`."
 
 
 class Evaluator(Model):
-    criterion: Name = Field(description="The metric's name, which rules refer to.")
+    criterion: Name = Field(
+        default_factory=str, description="The metric's name, which rules refer to. Default: `type`."
+    )
     description: str | None = Field(default=None, description="Markdown shown beside the metric in reports.")
     on_execution_error: Literal["missing", "fail"] = Field(
         default="missing", description="What a case counts as when the system gave no output."
     )
 
+    @model_validator(mode="after")
+    def _has_a_criterion(self) -> Self:
+        if not self.criterion:
+            object.__setattr__(self, "criterion", self._usual_name()[:100])
+        return self
+
+    def _usual_name(self) -> str:
+        return str(dict(self)["type"])
+
 
 class FieldEvaluator(Evaluator):
     field: Text | None = Field(default=None, description="The dotted path to read in the output. Default: all of it.")
+
+    @property
+    def output_path(self) -> str | None:
+        return self.field
 
 
 class ComparingEvaluator(FieldEvaluator):
@@ -66,28 +83,107 @@ class JsonSchema(FieldEvaluator):
 
 
 class PredictiveEvaluator(ComparingEvaluator):
-    field: Text | None = Field(default="label", description="The dotted path of the prediction; null is all of it.")
+    field: Text | None = Field(
+        default="label", description="The dotted path of the prediction. An output that is one value needs none."
+    )
+    expected_field: Text | None = Field(
+        default=None,
+        description="The dotted path to read in the case's `expected`. Default: `field`, or its one value.",
+    )
+
+    @property
+    def measures(self) -> str:
+        """Its `type`, under the shorter of two spellings."""
+        name = str(dict(self)["type"]).removeprefix("predictive_")
+        return {"correct": "accuracy", "absolute_error": "mae"}.get(name, name)
+
+    @property
+    def output_path(self) -> str | None:
+        return Answer(self.field) if self.field == "label" else self.field
+
+    @property
+    def expected_path(self) -> str | None:
+        is_whole = self.field is None and dict(self)["type"].startswith("predictive_")
+        return super().expected_path if self.expected_field or is_whole else Answer(self.field or "label")
 
 
-class PredictiveCorrect(PredictiveEvaluator):
-    """Accuracy."""
+class Accuracy(PredictiveEvaluator):
+    """The share of predictions that equal their label."""
 
-    type: Literal["predictive_correct"] = Field(description="The kind of evaluator.")
+    type: Literal["accuracy", "predictive_correct"] = Field(description="The kind of evaluator.")
     positive: Any = Field(default=None, description="Not needed for accuracy; allowed so that evaluators can share it.")
 
 
-class PredictiveClassRate(PredictiveEvaluator):
-    """Precision, over the cases predicted positive, or recall, over those that are positive."""
+class ClassMetric(PredictiveEvaluator):
+    """A metric of predicted classes."""
 
-    type: Literal["predictive_precision", "predictive_recall"] = Field(description="The kind of evaluator.")
-    positive: Any = Field(description="The label of the positive class.")
+    type: Literal[
+        "precision", "recall", "f1", "balanced_accuracy", "mcc", "predictive_precision", "predictive_recall"
+    ] = Field(description="The kind of evaluator.")
+    positive: Any = Field(default=None, description=_POSITIVE)
+    average: Literal["binary", "macro", "weighted"] = Field(
+        default="binary", description="For precision, recall and F1: the positive class alone, or a mean over classes."
+    )
+
+    @property
+    def is_binary(self) -> bool:
+        return self.average == "binary" and self.type not in ("balanced_accuracy", "mcc")
+
+    @property
+    def is_rate(self) -> bool:
+        return self.is_binary and self.type != "f1"
 
 
-class PredictiveAbsoluteError(PredictiveEvaluator):
-    """Mean absolute error."""
+class ProbabilityMetric(PredictiveEvaluator):
+    """A metric of the classes' probabilities, or of a score for the positive class."""
 
-    type: Literal["predictive_absolute_error"] = Field(description="The kind of evaluator.")
-    target_range: Range = Field(description="The lowest and highest possible target.")
+    type: Literal["roc_auc", "average_precision", "log_loss", "brier", "calibration_error"] = Field(
+        description="The kind of evaluator."
+    )
+    field: Text | None = Field(
+        default=None,
+        description="The dotted path of the probabilities or the score. Default: `probabilities` or `score`.",
+    )
+    positive: Any = Field(default=None, description=_POSITIVE)
+    bins: Positive = Field(default=10, le=50, description="For `calibration_error`, how many bins of equal width.")
+
+    @property
+    def ranks(self) -> bool:
+        return self.type in ("roc_auc", "average_precision")
+
+    @property
+    def expected_path(self) -> str | None:
+        return super().expected_path if self.expected_field else Answer("label")
+
+
+class RegressionMetric(PredictiveEvaluator):
+    """A metric of predicted numbers."""
+
+    type: Literal["mae", "rmse", "r2", "mape", "predictive_absolute_error"] = Field(
+        description="The kind of evaluator."
+    )
+    target_range: Range | None = Field(
+        default=None, description="The lowest and highest possible target. With it, the interval of `mae` is exact."
+    )
+
+
+class PythonMetric(PredictiveEvaluator):
+    """A function of yours that gives one number for the whole suite."""
+
+    type: Literal["python_metric"] = Field(description="The kind of evaluator.")
+    callable: CallableName = Field(description="`module:function`. It takes `expected`, `output` and `sample_weight`.")
+    direction: Literal["higher", "lower"] | None = Field(default=None, description="Which way is better.")
+    timeout_s: Seconds = Field(default=600, description="How long one interval may take.")
+
+
+class CostMetric(FieldEvaluator):
+    """A quantile of the seconds or the tokens that a call took."""
+
+    type: Literal["latency", "tokens"] = Field(description="The kind of evaluator.")
+    field: Text | None = Field(
+        default=None, description="The dotted path of the number in the output. Default: what Oloproof measured."
+    )
+    quantile: float = Field(default=0.95, gt=0, lt=1, description="0.5 is the median.")
 
 
 class PythonEvaluator(Evaluator):
@@ -146,12 +242,8 @@ class MetamorphicRelation(FieldEvaluator):
         default="held", description="`flipped` measures the share of cases in which the relation broke."
     )
 
-    @model_validator(mode="after")
-    def _has_a_criterion(self) -> Self:
-        if not self.criterion:
-            measured = "flips" if self.passes_when == "flipped" else self.relation
-            object.__setattr__(self, "criterion", f"{measured}_under_{self.transform}"[:100])
-        return self
+    def _usual_name(self) -> str:
+        return f"{'flips' if self.passes_when == 'flipped' else self.relation}_under_{self.transform}"
 
 
 EvaluatorSpec = Annotated[
@@ -159,9 +251,12 @@ EvaluatorSpec = Annotated[
     | Contains
     | Regex
     | JsonSchema
-    | PredictiveCorrect
-    | PredictiveClassRate
-    | PredictiveAbsoluteError
+    | Accuracy
+    | ClassMetric
+    | ProbabilityMetric
+    | RegressionMetric
+    | PythonMetric
+    | CostMetric
     | PythonEvaluator
     | RubricJudge
     | MetamorphicRelation,

@@ -50,6 +50,9 @@ class Cluster:
             self.close()
             raise
 
+    def wait(self) -> None:
+        """The first task has already loaded it."""
+
     def call(self, batches: Iterator[Batch], total: int) -> Iterator[Reply]:
         job = self._assignment.job
         size = least = job.concurrency * (job.batch_size or 1)
@@ -66,6 +69,9 @@ class Cluster:
             rows, began = under_way.pop(future)
             size = least * max(1, int(min(rows * _TASK_S / (monotonic() - began), 8 * size) / least))
             yield from self._take(future).replies
+
+    def dismiss(self) -> None:
+        """Its workers stay until it is closed."""
 
     def close(self) -> None:
         with suppress(Exception):

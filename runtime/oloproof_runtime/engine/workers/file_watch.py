@@ -5,6 +5,7 @@ import stat
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import wraps
 from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec
 from typing import Any
@@ -17,6 +18,7 @@ _THE_MACHINE = (
     *("/usr/bin", "/usr/lib", "/usr/lib64", "/usr/share", "/System", "/Library"),
 )
 _OUR_PACKAGES = ("oloproof", "oloproof_files", "oloproof_runtime", "oloproof_schema")
+_stat = os.stat
 _LOOKING_FOR_MODULES = ("importlib", "_frozen_importlib", "pkgutil", "pkg_resources")
 
 
@@ -30,6 +32,7 @@ class FileWatch:
         self._modules = set(sys.modules)
         self._news = Touches()
         self._bypass_bytecode()
+        self._hear_of_absent_files()
         sys.addaudithook(self._hear)
 
     def news(self) -> Touches:
@@ -84,6 +87,21 @@ class FileWatch:
 
         SourceFileLoader.path_stats = path_stats  # type: ignore[assignment]
 
+    def _hear_of_absent_files(self) -> None:
+        """Asking whether a file exists raises no audit event."""
+
+        @wraps(_stat)
+        def noting_stat(path: Any, *arguments: Any, **keywords: Any) -> os.stat_result:
+            try:
+                return _stat(path, *arguments, **keywords)
+            except FileNotFoundError:
+                self._note(path, "sought")
+                raise
+
+        os.stat = noting_stat
+        for functions in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+            functions.add(noting_stat)
+
     def _note(self, target: Any, use: str) -> None:
         if not isinstance(target, str | bytes | os.PathLike):
             return
@@ -94,6 +112,8 @@ class FileWatch:
                 return
             if use == "listed":
                 self._news.listed.add(name)
+            elif use == "sought":
+                self._news.sought.add(name)
             elif use == "written":
                 self._news.stamps[name] = None
             elif stat.S_ISREG((status := os.stat(path)).st_mode):

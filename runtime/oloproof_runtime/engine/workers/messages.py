@@ -2,7 +2,7 @@
 
 import mmap
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -10,6 +10,9 @@ import msgspec
 
 FileStamps = dict[str, tuple[int, int] | None]
 """Each file's modification time and size when it was first read, or None once it was written to."""
+
+Cost = tuple[float, int | None]
+"""The seconds of the call that answered a row, and its tokens if it told them."""
 
 LENGTH = struct.Struct("<Q")
 
@@ -30,6 +33,8 @@ class Touches(msgspec.Struct, tag=True, omit_defaults=True):
     rewritable: set[str] = set()
     """Files that it may have written to unseen, as through a memory map."""
     listed: set[str] = set()
+    sought: set[str] = set()
+    """What it looked for and did not find."""
     modules: dict[str, str] = {}
     """The folder from which each top-level module was imported."""
 
@@ -39,6 +44,7 @@ class Touches(msgspec.Struct, tag=True, omit_defaults=True):
                 self.stamps[name] = stamp
         self.rewritable |= news.rewritable
         self.listed |= news.listed
+        self.sought |= news.sought
         self.modules |= news.modules
 
 
@@ -54,6 +60,9 @@ class Job(msgspec.Struct, frozen=True):
     timeout_s: float
     load_timeout_s: float = 300
     batch_size: int | None = None
+    takes_cells: bool = False
+    """The function is given its whole batch as Cells, and may answer so."""
+    metered: bool = False
     secrets: list[str] = []
     """Environment variables whose values are blanked out of everything that a worker sends back."""
     files: dict[str, str] = {}
@@ -84,6 +93,9 @@ class Done(msgspec.Struct, tag=True):
     touches: Touches
     unredacted: dict[int, bytes]
     """The outputs that held a secret, as they were. They are only for scoring."""
+    frame: bytes = b""
+    """In place of `outputs`, when they are arrays."""
+    costs: list[Cost] = []
     split: bool = False
     """A batched call raised, and its halves should be tried apart."""
 
@@ -117,8 +129,8 @@ class Batch:
     """Some rows of one chunk, with their encoded values."""
 
     chunk: int
-    rows: list[int]
-    lines: list[bytes]
+    rows: Sequence[int]
+    lines: Sequence[bytes]
     retry: bool = False
     """It was under way when something failed, so it runs alone in a worker."""
 
@@ -129,8 +141,8 @@ class Batch:
 @dataclass
 class Reply:
     chunk: int
-    rows: list[int]
-    outputs: list[bytes]
+    rows: Sequence[int]
+    outputs: Sequence[bytes]
     errors: dict[int, dict[str, str]]
     """By row."""
     seconds: float = 0
@@ -138,16 +150,23 @@ class Reply:
     unredacted: dict[int, bytes] = field(default_factory=dict)
     touches: Touches = field(default_factory=Touches)
     """What is new since the last reply."""
+    costs: list[Cost] = field(default_factory=list)
 
 
 class Caller(Protocol):
-    """Runs one Job, on this machine or on a cluster. It has loaded the function by the time that it exists."""
+    """Runs one Job, on this machine or on a cluster. It starts to load the function at once."""
 
     declared: dict[str, str]
     touches: Touches
 
+    def wait(self) -> None:
+        """Returns once the function is loaded."""
+
     def call(self, batches: Iterator[Batch], total: int) -> Iterator[Reply]:
         """Answers every row once, in any order. It takes batches only as it needs them."""
+
+    def dismiss(self) -> None:
+        """Says that no more calls will come, and does not wait."""
 
     def close(self) -> None:
         """Lets idle workers end cleanly, and takes in what they touch as they do. It may be called twice."""

@@ -2,6 +2,7 @@
 
 import traceback
 from collections import Counter
+from contextvars import ContextVar
 from typing import Any
 
 import msgspec
@@ -13,12 +14,21 @@ from oloproof_schema.canonical import decode
 from oloproof_schema.fields import could_nest_too_deep, nests_too_deep
 
 tokens: Counter[str] = Counter()
-"""Callees add `prompt_tokens` and `completion_tokens` here, and the worker sends them on."""
+"""What the worker has yet to send on."""
+tokens_of_call: ContextVar[int | None] = ContextVar("tokens_of_call", default=None)
 
 _OUR_FRAMES = ("oloproof_runtime", "<frozen importlib", "importlib/__init__")
 
 
+def spend(kind: str, count: int) -> None:
+    """Callees report their `prompt_tokens` and `completion_tokens`."""
+    tokens[kind] += count
+    tokens_of_call.set((tokens_of_call.get() or 0) + count)
+
+
 def _to_builtin(value: Any) -> Any:
+    if hasattr(value, "columns") and hasattr(value, "to_dict"):
+        return value.to_dict("records")
     if hasattr(value, "tolist"):
         return value.tolist()
     if hasattr(value, "model_dump"):

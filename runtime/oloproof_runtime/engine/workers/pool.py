@@ -7,10 +7,12 @@ cores for code that computes, and up to the job's concurrency for code that wait
 import selectors
 from collections import deque
 from collections.abc import Iterator
+from math import ceil
 from pathlib import Path
 from time import monotonic
 
 from oloproof_files.bulk import usable_cores
+from oloproof_runtime.engine.workers.head_start import worker_for
 from oloproof_runtime.engine.workers.messages import (
     Batch,
     Done,
@@ -23,6 +25,7 @@ from oloproof_runtime.engine.workers.messages import (
 )
 from oloproof_runtime.engine.workers.process import WorkerProcess
 from oloproof_runtime.engine.workers.secrets import Redactor
+from oloproof_schema.cells import cells_of
 from oloproof_schema.errors import Exit, InputError, RunError
 
 _TICK_S = 0.05
@@ -51,20 +54,30 @@ class Pool:
         self._load_s = self._call_s = 0.0
         self._left = self._faults = 0
         self._next_tick = 0.0
+        self._has_answered = False
+        self._spawn()
+
+    def wait(self) -> None:
         try:
-            self._spawn()
             while not self._has_loaded:
                 list(self._listen())
         except BaseException:
             self.close()
             raise
 
+    @property
+    def _idle(self) -> list[WorkerProcess]:
+        return [worker for worker in self._workers if worker.ready and not worker.sent]
+
+    def dismiss(self) -> None:
+        for worker in self._idle:
+            worker.dismiss()
+
     def close(self) -> None:
-        idle, deadline = [w for w in self._workers if w.ready and not w.sent], monotonic() + _TO_END_S
+        deadline = monotonic() + _TO_END_S
         try:
-            for worker in idle:
-                worker.dismiss()
-            for touches in (touches for worker in idle for touches in worker.last_touches(deadline)):
+            self.dismiss()
+            for touches in (touches for worker in self._idle for touches in worker.last_touches(deadline)):
                 self.touches.add(touches)
         finally:
             for worker in self._workers[:]:
@@ -72,6 +85,7 @@ class Pool:
             self._selector.close()
 
     def call(self, batches: Iterator[Batch], total: int) -> Iterator[Reply]:
+        self.wait()
         self._left = total
         self._next_tick = monotonic() + _TICK_S
         for worker in self._workers:
@@ -83,7 +97,7 @@ class Pool:
                 self._count_faults(reply)
 
     def _spawn(self) -> None:
-        worker = WorkerProcess(self._job, self._root, self._show_output)
+        worker = worker_for(self._job, self._root, self._show_output)
         self._workers.append(worker)
         self._selector.register(worker.channel, selectors.EVENT_READ, worker)
 
@@ -109,9 +123,8 @@ class Pool:
             fair_share = -(-self._left // (len(self._workers) * self._lanes))
             size = self._job.batch_size or max(1, min(self._batch_size, fair_share))
             worker.give(head.part(0, size), threaded=self._lanes > 1 and not self._asynchronous)
-            del head.rows[:size], head.lines[:size]
-            if not head.rows:
-                self._backlog.popleft()
+            self._backlog.popleft()
+            self._requeue(head.part(size))
 
     def _free_worker(self, alone: bool) -> WorkerProcess | None:
         for worker in sorted(self._workers, key=lambda worker: len(worker.sent)):
@@ -132,7 +145,7 @@ class Pool:
                 elif isinstance(message, Touches):
                     self.touches.add(message)
                 elif worker.ready or not self._can_do_without(worker):
-                    raise _stopped(message, self._has_loaded)
+                    raise _stopped(message, self._has_answered)
             if worker.hung_up and worker in self._workers:
                 yield from self._bury(worker, [])
         if monotonic() >= self._next_tick:
@@ -150,7 +163,8 @@ class Pool:
             self._lanes, self._most_workers = self._job.concurrency, 1
 
     def _on_done(self, worker: WorkerProcess, done: Done) -> Iterator[Reply]:
-        batch, count = worker.take_back(done.slot), len(done.outputs)
+        batch, outputs = worker.take_back(done.slot), cells_of(done.frame) if done.frame else done.outputs
+        count, size = len(outputs), len(done.frame) + sum(map(len, done.outputs))
         self.touches.add(done.touches)
         self._untold.add(done.touches)
         if done.split:
@@ -158,12 +172,14 @@ class Pool:
             return
         self._requeue(batch.part(count))
         self._call_s = done.seconds / count
-        fitting = min(_BATCH_S / max(self._call_s, 1e-7), _BATCH_BYTES * count / sum(map(len, done.outputs)))
+        fitting = min(_BATCH_S / max(self._call_s, 1e-7), _BATCH_BYTES * count / size)
         self._batch_size = max(1, min(int(fitting), 8 * max(count, self._batch_size)))
         errors = {batch.rows[index]: error for index, error in done.errors.items()}
         unredacted = {batch.rows[index]: line for index, line in done.unredacted.items()}
         news, self._untold = self._untold, Touches()
-        yield Reply(batch.chunk, batch.rows[:count], done.outputs, errors, done.seconds, done.tokens, unredacted, news)
+        yield Reply(
+            batch.chunk, batch.rows[:count], outputs, errors, done.seconds, done.tokens, unredacted, news, done.costs
+        )
 
     def _requeue(self, *batches: Batch) -> None:
         self._backlog.extendleft(batch for batch in reversed(batches) if batch.rows)
@@ -234,12 +250,16 @@ class Pool:
         if demand < _WAITING_BELOW_CORES:
             wanted, self._lanes = self._most_workers, -(-self._job.concurrency // self._most_workers)
         else:
-            wanted = round(usable_cores() / max(demand, 1))
+            # A model with threads of its own seldom keeps every core quite full.
+            wanted = round(usable_cores() / ceil(max(demand - 0.2, 1)))
         calls_left = -(-self._left // rows_per_call)
         self._wanted_workers = max(self._wanted_workers, min(wanted, self._most_workers, calls_left))
 
     def _count_faults(self, reply: Reply) -> None:
-        faults = [error for error in reply.errors.values() if error["kind"] in ("crash", "timeout", "unreachable")]
+        self._has_answered |= len(reply.errors) < len(reply.rows)
+        # Halving a large table down to single rows is slow, and a model that answers none of them never will.
+        is_hopeless = self._job.takes_cells and not self._has_answered
+        faults = [e for e in reply.errors.values() if is_hopeless or e["kind"] in ("crash", "timeout", "unreachable")]
         self._faults = self._faults + len(faults) if len(faults) == len(reply.rows) else 0
         if self._faults >= _MOST_FAULTS_IN_A_ROW and self._left:
             message = f"{self._job.name} gave no answer to {self._faults} calls in a row: {faults[-1]['message']}"

@@ -26,6 +26,7 @@ from oloproof_runtime.engine.workers.messages import (
     Work,
     frame,
 )
+from oloproof_schema.cells import data_of
 
 _decode = msgspec.msgpack.Decoder(Ready | Done | Stopped | Touches).decode
 
@@ -75,7 +76,7 @@ class WorkerProcess:
         slot = self._free_slots.pop()
         self._board.rows[slot] = self._board.began[slot] = 0
         self.sent[slot] = Sent(batch, monotonic(), threaded)
-        self._send(Work(slot, b"\n".join(batch.lines), threaded))
+        self._send(Work(slot, data_of(batch.lines), threaded))
 
     def take_back(self, slot: int) -> Batch:
         self._free_slots.append(slot)
@@ -84,7 +85,7 @@ class WorkerProcess:
     def receive(self) -> list[Ready | Done | Stopped | Touches]:
         """Call when the channel is readable."""
         try:
-            data = self.channel.recv(1 << 18)
+            data = self.channel.recv(1 << 20)
         except OSError:
             data = b""
         self.hung_up |= not data

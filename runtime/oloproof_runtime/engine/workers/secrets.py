@@ -1,6 +1,7 @@
 """Resolves `${NAME}` at the last moment, and blanks secrets out of what comes back."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -12,6 +13,7 @@ from oloproof_schema.variables import REFERENCE, sounds_secret
 # A shorter value, such as the dummy key "ollama", could be an ordinary word of an output.
 _SHORTEST_IN_OUTPUTS = 8
 _SHORTEST_IN_ERRORS = 4
+_IN_ADDRESS = re.compile(r"://[^/\s:@]*:([^/\s@]{8,})@")
 
 
 def require(name: str) -> str:
@@ -41,6 +43,9 @@ class Redactor:
 
     def __init__(self, names: Iterable[str]) -> None:
         values = {os.environ.get(name, "").strip(): name for name in (*unnamed_secrets(), *names)}
+        values |= {
+            found[1]: f"{name}_PASSWORD" for name, value in os.environ.items() if (found := _IN_ADDRESS.search(value))
+        }
         forms = {
             form: f"${{{name}}}"
             for value, name in values.items()

@@ -17,10 +17,21 @@ import msgspec
 
 from oloproof_runtime.engine.workers import outputs
 from oloproof_runtime.engine.workers.file_watch import FileWatch
-from oloproof_runtime.engine.workers.messages import LENGTH, Board, CallFailure, Done, Job, Ready, Stopped, Work, frame
+from oloproof_runtime.engine.workers.messages import (
+    LENGTH,
+    Board,
+    CallFailure,
+    Cost,
+    Done,
+    Job,
+    Ready,
+    Stopped,
+    Work,
+    frame,
+)
 from oloproof_runtime.engine.workers.outputs import encode_output
 from oloproof_runtime.engine.workers.secrets import Redactor
-from oloproof_schema.canonical import decode_lines
+from oloproof_schema.cells import Cells, cells_of
 from oloproof_schema.errors import Exit, OloproofError
 
 _LONGEST_TURN_S = 0.1
@@ -96,7 +107,7 @@ class Worker:
         function, results = self.function, list[Any]()
         for value in self.turn(work, results):
             try:
-                results.append(encode_output(function(value)))
+                results.append(_encoded(function(value)))
             except BaseException as error:
                 results.append(error)
 
@@ -107,7 +118,7 @@ class Worker:
         for value in self.turn(work, results):
             try:
                 async with timeout(self.job.timeout_s) as limit:
-                    results.append(encode_output(await self.function(value)))
+                    results.append(_encoded(await self.function(value)))
             except BaseException as error:
                 late = CallFailure("timeout", "timeout", f"no answer within {self.job.timeout_s:g} s")
                 results.append(late if limit.expired() else error)
@@ -129,28 +140,37 @@ class Worker:
 
     def turn(self, work: Work, results: list[Any]) -> Iterator[Any]:
         """Gives each argument while time lasts, marked as under way. It ends by answering with `results`."""
-        rows, began, slot = self.board.rows, self.board.began, work.slot
+        rows, began, slot, job = self.board.rows, self.board.began, work.slot, self.job
+        cells, costs = cells_of(work.lines), list[Cost]()
+        values = [cells] if job.takes_cells else [cells.values] if job.batch_size else cells.values
         started = now = monotonic()
-        values = decode_lines(work.lines)
-        for index, value in enumerate([values] if self.job.batch_size else values):
+        for index, value in enumerate(values):
             rows[slot], began[slot] = index, now
             yield value
+            if job.metered:
+                costs += [(monotonic() - now, outputs.tokens_of_call.get())] * (len(cells) if job.batch_size else 1)
+                outputs.tokens_of_call.set(None)
             if (now := monotonic()) - started > _LONGEST_TURN_S:
                 break
         try:
-            self.send(self.report(work, results, now - started))
+            done = self.report(work, len(cells), results, now - started)
+            done.costs = costs
+            self.send(done)
         except Exception:
             # In a thread or a task this would be lost, and the pool would wait for the answer.
             traceback.print_exc()
             os._exit(os.EX_SOFTWARE)
 
-    def report(self, work: Work, results: list[Any], seconds: float) -> Done:
+    def report(self, work: Work, count: int, results: list[Any], seconds: float) -> Done:
         """`results` holds the encoded output or the exception of each call."""
         self.board.began[work.slot] = monotonic()
         split = False
         if self.job.batch_size:
-            count = work.lines.count(b"\n") + 1
-            split = count > 1 and isinstance(results[0], BaseException)
+            if isinstance(arrays := results[0], Cells):
+                if len(arrays) == count and not self.redactor.blank_out([arrays.texts]):
+                    return Done(work.slot, [], {}, seconds, {}, self.watch.news(), {}, arrays.data)
+                results = [encode_output(arrays.values)]
+            split = count > 1 and isinstance(results[0], BaseException) and not isinstance(results[0], OloproofError)
             results = [] if split else _unbatched(results[0], count)
         failures: dict[int, BaseException] = {}
         if set(map(type, results)) != {bytes}:
@@ -165,12 +185,16 @@ class Worker:
         tokens = dict(outputs.tokens)
         outputs.tokens.clear()
         unredacted = self.redactor.blank_out(results)
-        return Done(work.slot, results, errors, seconds, tokens, self.watch.news(), unredacted, split)
+        return Done(work.slot, results, errors, seconds, tokens, self.watch.news(), unredacted, split=split)
+
+
+def _encoded(output: Any) -> bytes | Cells:
+    return output if Cells in type(output).__mro__ else encode_output(output)
 
 
 def _unbatched(result: bytes | BaseException, count: int) -> list[Any]:
     if isinstance(result, BaseException):
-        return [result]
+        return [result] * count
     items = msgspec.json.decode(result, type=list[msgspec.Raw]) if result.startswith(b"[") else None
     if items is not None and len(items) == count:
         return list(map(bytes, items))
