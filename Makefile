@@ -56,7 +56,7 @@ faults: $(BIN)/.installed
 	OLOPROOF_KILLS=200 $(BIN)/pytest -q tests/store
 
 bench: $(BIN)/.installed
-	set -e; for name in against_peers leakage transforms scaling site_speed plan_diff drift_speed; do \
+	set -e; for name in against_peers models leakage transforms scaling site_speed plan_diff drift_speed; do \
 		$(BIN)/python benchmarks/$$name.py; echo; \
 	done
 

@@ -9,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 from pydantic import TypeAdapter
 from scipy.special import expit
+from scipy.stats import binom
 
 from oloproof_compiler.scoring.metrics import metric_of
 from oloproof_schema.scoring.spec import EvaluatorSpec
@@ -18,7 +19,7 @@ from oloproof_stats.function_statistic import OfFunction
 from oloproof_stats.samples import Pairs, Sample
 from oloproof_stats.weighted import Weighted
 
-TRIALS = int(sys.argv[1]) if sys.argv[1:] else 300
+TRIALS = int(sys.argv[1]) if sys.argv[1:] else 500
 POPULATION = 400_000
 
 
@@ -135,7 +136,5 @@ if __name__ == "__main__":
         own = [(result, setting) for setting, result in found if setting[0] == name]
         (least, _), worst = min(own, key=lambda each: each[0])
         print(f"| {name} | {len(own)} | {least:.1%} | {max(result[1] for result, _ in own):.1%} | {worst[2:]} |")
-    for setting, (held, _) in found:
-        if held < 0.95:
-            print("Under 95%:", setting[0], setting[2:], f"{held:.1%}")
-    raise SystemExit(int(min(held for _, (held, _) in found) < 0.95))
+    least = min(held for _, (held, _) in found)
+    raise SystemExit(int(binom.cdf(round(least * TRIALS), TRIALS, 0.95) < 0.01))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import msgspec
@@ -31,11 +31,11 @@ def open_parquet(file: DataFile) -> Iterator[Any]:
         raise file.refusal(f"invalid Parquet: {error}") from None
 
 
-def batches_of(parquet: Any, names: list[str]) -> Iterator[tuple[Any, range]]:
+def batches_of(parquet: Any, names: list[str], times: int = 1) -> Iterator[tuple[Any, range]]:
     """Record batches of the named columns, with the positions of their rows."""
     groups = parquet.metadata
     size = sum(groups.row_group(index).total_byte_size for index in range(groups.num_row_groups))
-    batch_size = max(1, min(_BATCH_BYTES * groups.num_rows // max(size, 1), 200_000 // max(len(names), 12)))
+    batch_size = times * max(1, min(_BATCH_BYTES * groups.num_rows // max(size, 1), 200_000 // max(len(names), 12)))
     first = 1
     for batch in parquet.iter_batches(batch_size, columns=names, use_threads=False):
         yield batch, range(first, first + len(batch))
@@ -74,20 +74,25 @@ class ParquetRows(TableRows):
         )
 
     def dtype(self, name: str) -> Dtype:
-        from pyarrow import types
-
         array = self._batch.column(name)
-        kind, saved_as = array.type, self._saved_as.get(name, "")
-        if types.is_dictionary(kind):
-            return Dtype(name="category", categories=plain_values(array.dictionary), ordered=kind.ordered)
-        if re.fullmatch(r"U?Int\d+|Float\d+|boolean|string", saved_as):
-            return Dtype(name=saved_as)
-        if types.is_timestamp(kind):
-            return Dtype(name=f"datetime64[{', '.join(filter(None, (kind.unit, kind.tz)))}]")
-        if types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind):
-            return Dtype(name=np.dtype(kind.to_pandas_dtype()).name)
-        names = {"string": "text", "large_string": "text", "date": "date", "decimal": "decimal"}
-        return Dtype(name=next((names[start] for start in names if str(kind).startswith(start)), "object"))
+        if hasattr(array, "dictionary"):
+            return Dtype(name="category", categories=plain_values(array.dictionary), ordered=array.type.ordered)
+        return _dtype(array.type, self._saved_as.get(name, ""))
+
+
+@cache
+def _dtype(kind: Any, saved_as: str) -> Dtype:
+    """`saved_as` is the type that the column had in pandas, if pandas wrote it."""
+    from pyarrow import types
+
+    if re.fullmatch(r"U?Int\d+|Float\d+|boolean|string", saved_as):
+        return Dtype(name=saved_as)
+    if types.is_timestamp(kind):
+        return Dtype(name=f"datetime64[{', '.join(filter(None, (kind.unit, kind.tz)))}]")
+    if types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind):
+        return Dtype(name=np.dtype(kind.to_pandas_dtype()).name)
+    names = {"string": "text", "large_string": "text", "date": "date", "decimal": "decimal"}
+    return Dtype(name=next((names[start] for start in names if str(kind).startswith(start)), "object"))
 
 
 def _numbers(array: Any, blank: float) -> Array:
@@ -110,7 +115,7 @@ def read_parquet(file: DataFile) -> Iterator[Rows]:
             column["field_name"]: column["numpy_type"] for column in (schema.pandas_metadata or {}).get("columns", ())
         }
         names = [name for name in schema.names if not name.startswith("__index_level_")]
-        for batch, numbers in batches_of(parquet, names):
+        for batch, numbers in batches_of(parquet, names, 4 if file.as_arrays else 1):
             for name, column in zip(names, batch.columns, strict=True):
                 if file.finite and types.is_floating(column.type) and np.isinf(_numbers(column, np.nan)).any():
                     raise file.refusal(f"column `{name}` holds an infinite number, which JSON cannot carry")

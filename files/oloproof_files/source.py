@@ -59,6 +59,8 @@ class DataFile:
     """Refuse infinities, which JSON cannot carry to a system."""
     columns: Sequence[str] = ()
     """The CSV columns that a spec names, which match whatever their letter case."""
+    as_arrays: bool = False
+    """Its columns will not become objects, so blocks may be larger."""
     problems: list[Diagnostic] = field(default_factory=list)
 
     @property

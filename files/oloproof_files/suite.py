@@ -46,7 +46,9 @@ class Suite:
         self.dataset = dataset
         types = {dataset.id or "id": "text", dataset.group_id or "group_id": "text", **dataset.types}
         named = [*(dataset.input or ()), *dataset.expected, *dataset.metadata] if dataset.maps_columns else CASE_KEYS
-        self.file = DataFile(root / dataset.path, dataset.path, types, finite=True, columns=named)
+        self.file = DataFile(
+            root / dataset.path, dataset.path, types, finite=True, columns=named, as_arrays=dataset.frame
+        )
         self.media = MediaFiles.of(dataset, root)
         self.count = 0
         self._hashes = {column: hashlib.sha256() for column in COLUMNS}

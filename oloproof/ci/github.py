@@ -69,7 +69,7 @@ def workflow_files(project: Compilation, top: Path, source: InstallSource, with_
         "python": f"{sys.version_info.major}.{sys.version_info.minor}",
         "source": source.requirement,
         "dependencies": _dependencies(root, top),
-        "parquet": any(item.path.lower().endswith(".parquet") for plan in plans.values() for item in plan.inputs),
+        "extras": "".join(f" {name}" for name in _extras(project)),
         "lfs": attributes.is_file() and b"filter=lfs" in attributes.read_bytes(),
         "submodules": (top / ".gitmodules").is_file(),
         "has_suite": "run" in plans,
@@ -80,6 +80,18 @@ def workflow_files(project: Compilation, top: Path, source: InstallSource, with_
         "with_content": with_content,
     }
     return {path: environment.get_template(f"{name}.j2").render(context).encode() for path, name in _FILES.items()}
+
+
+def _extras(project: Compilation) -> list[str]:
+    """What Oloproof needs to read this project's files. The model's own library is the project's dependency."""
+    paths, run = [path.lower() for path in project.digests], project.plans.get("run")
+    needed = {
+        "pyarrow": any(path.endswith(".parquet") for path in paths),
+        "pandas joblib": isinstance(run, RunPlan) and run.suite.dataset.frame,
+        "onnx onnxruntime": any(path.endswith(".onnx") for path in paths),
+        "mlflow-skinny": any((project.root / path / "MLmodel").is_file() for path in project.digests),
+    }
+    return [names for names in needed if needed[names]]
 
 
 def gaps(project: Compilation) -> Iterator[Diagnostic]:

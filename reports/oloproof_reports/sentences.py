@@ -139,10 +139,9 @@ def finding(decision: Decision, metric: Metric, confidence: float) -> str:
     against = f" against run {decision.opponent[:12]}" if decision.opponent else ""
     difference = decision.is_difference
     verb = "changed by" if decision.compares else "is"
-    return (
-        f"{subject(decision)} {verb} {number(decision.estimate, metric, difference)} "
-        f"({confidence * 100:g}% interval {interval(decision, metric, difference)}){against}; {needs}"
-    )
+    estimate, ends = number(decision.estimate, metric, difference), interval(decision, metric, difference)
+    result = f"{estimate} ({confidence * 100:g}% interval {ends}){against}; {needs}"
+    return f"{subject(decision)} {verb} {result.replace('+', '') if decision.by else result}"
 
 
 def case_counts(cases: CaseCounts) -> str:

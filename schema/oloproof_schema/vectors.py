@@ -159,7 +159,7 @@ def dense(numbers: Array) -> tuple[Array, Array]:
 
 
 def _mark(value: Any) -> int:
-    if is_number(value) and abs(value) < 2**63:
+    if isinstance(value, float) or (is_number(value) and abs(value) < 2**63):
         return int(_number_marks(np.array([value]))[0])
     return int.from_bytes(hashlib.sha256(encode(value)).digest()[:8], "little")
 

@@ -54,7 +54,10 @@ def drawn(parts: Sequence[Sums], counts: Array, groups: Array | None, draws: int
     else:
         shapes = counts
     random = np.random.default_rng(0)
-    slabs = (_by_moments if starts[-1] <= _NARROW else _by_units)(terms, shapes, groups, starts[-1], draws, random)
+    is_crowded = len(shapes) > 1000 and counts.sum() > 30 * starts[-1] and len(shapes) * starts[-1] < 10 * _SLAB
+    slabs = (_by_moments if starts[-1] <= _NARROW or is_crowded else _by_units)(
+        terms, shapes, groups, starts[-1], draws, random
+    )
     values = [
         [part.function(sums[:, start : start + part.width]) for part, start in zip(parts, starts, strict=False)]
         for sums in slabs
@@ -76,11 +79,11 @@ def _weights(shapes: Array, draws: int, random: np.random.Generator) -> Array:
     return random.standard_gamma(shapes[:, None], (len(shapes), draws))
 
 
-@lru_cache(maxsize=2)
-def _usual_draws(draws: int) -> tuple[Array, Array]:
+@lru_cache(maxsize=3)
+def _usual_draws(draws: int, width: int) -> tuple[Array, Array]:
     """Exponential and normal. Every bound of a verdict takes the same, so they are drawn once."""
     random = np.random.default_rng(1)
-    return random.standard_exponential((_EXACT_UNITS, draws)), random.standard_normal((_NARROW, draws))
+    return random.standard_exponential((_EXACT_UNITS, draws)), random.standard_normal((width, draws))
 
 
 def _by_moments(
@@ -105,7 +108,7 @@ def _by_moments(
         leverage += squares / (squares.sum() or 1)
     most = np.argpartition(leverage, max(size - _EXACT_UNITS, 0))[-_EXACT_UNITS:]
     most = most[np.lexsort((*amounts[:, most], shapes[most]))]
-    (exponential, normal), several = _usual_draws(draws), shapes[most] != 1
+    (exponential, normal), several = _usual_draws(draws, max(width, 8)), shapes[most] != 1
     weights = exponential[: len(most)].copy()
     weights[several] = _weights(shapes[most][several], draws, random)
     sums = weights.T @ amounts[:, most].T

@@ -7,16 +7,34 @@ from oloproof_stats.draws import Sums, Terms
 from oloproof_stats.estimator import BEYOND_SEEN
 from oloproof_stats.statistic import Facts, Statistic, ratio
 
+_LARGEST_KEPT = 1000
+
 
 class MeanLoss(Statistic):
     """MAE, MAPE, log loss or RMSE. A case's `at_stake` is what it would have lost if it were wrong."""
+
+    @property
+    def _power(self) -> int:
+        return 2 if self.metric.statistic == "rmse" else 1
+
+    def merged(self, facts: Facts) -> tuple[Facts, Array]:
+        """In a large suite, all but the largest losses give way to two with the same count, mean and variance."""
+        if (rest := len(facts["score"]) - _LARGEST_KEPT) < _LARGEST_KEPT:
+            return super().merged(facts)
+        ordered = np.partition(facts["score"], rest)
+        small = ordered[:rest] ** self._power
+        size = float(np.einsum("i,i", small, small) / total) if (total := small.sum()) else 0.0
+        count = min(total / size, rest) if size else 0
+        scores = np.append(ordered[rest:], [0, size ** (1 / self._power)])
+        stakes = {"at_stake": facts["at_stake"].max(keepdims=True)} if "at_stake" in facts else {}
+        return {"score": scores, **stakes}, np.append(np.ones(_LARGEST_KEPT), [rest - count, count])
 
     def stand_ins(self, seen: Facts, counts: Array, truths: Array, worse: bool) -> Facts:
         worst = max(BEYOND_SEEN * seen["score"].max(), seen["at_stake"].max() if "at_stake" in seen else 0)
         return {"score": np.full(len(truths), worst * worse)}
 
     def sums(self, facts: Facts, counts: Array, worse: bool | None) -> Sums:
-        power = 2 if self.metric.statistic == "rmse" else 1
+        power = self._power
         return Sums(
             [(0, 1.0), (1, facts["score"] ** power)], 2, lambda s: np.maximum(s[:, 1] / s[:, 0], 0) ** (1 / power)
         )

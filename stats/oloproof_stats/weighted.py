@@ -1,7 +1,7 @@
 """This estimator serves any function of weighted cases.
 
 The cases get random exponential weights, one extra case is the worst possible for the bound being taken, and the bound
-is a quantile over seeded draws. On a rate that is exactly Clopper-Pearson.
+is a quantile over seeded draws. On a rate that is Clopper-Pearson.
 """
 
 from functools import cached_property
@@ -21,7 +21,9 @@ from oloproof_stats.samples import Pairs, Sample
 from oloproof_stats.statistic import Facts, Statistic
 
 _MOST_DRAWS = 100_000
-_DRAWS_IN_A_TAIL = 25
+_DRAWS_IN_A_TAIL = 20
+_SPENT = 0.8
+"""Of the error rate. The rest is kept for the noise of the draws, and for what is approximate in them."""
 _STATISTICS: dict[str | None, type[Statistic]] = {
     **dict.fromkeys(("precision", "recall", "f1", "balanced_accuracy", "mcc"), OfClasses),
     **dict.fromkeys(("roc_auc", "average_precision"), Ranking),
@@ -104,7 +106,7 @@ class Weighted(Estimator):
     def _ends(
         self, sides: list[_Side], sample: Sample, estimate: float, limits: tuple[float, float]
     ) -> tuple[float, float]:
-        tail = (1 - self.confidence) / 2
+        tail = (1 - self.confidence) / 2 * _SPENT
         if (draws := max(sides[0].statistic.draws, ceil(_DRAWS_IN_A_TAIL / tail))) > _MOST_DRAWS:
             return limits
         groups, extra = None, 1.0

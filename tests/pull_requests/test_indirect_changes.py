@@ -113,3 +113,32 @@ def test_a_summary_quotes_no_probe(repo):
         repo.commit().write("drift.yaml", {"probes": [probe], "endpoint": {"extra_body": {"user": word}}})
     summary = repo.cli("plan", "--base", "main", "--summary", "markdown").out
     assert "probes.a.prompt" in summary and "hush" not in summary
+
+
+GAP = {"id": "gap", "metric": "correct", "kind": "gap", "by": "input.say", "max": 0.1}
+
+
+def shifting(**keys):
+    transform = {"name": "t", "field": "n", "perturb": {"kind": "numeric_shift", "by": 1}, **keys}
+    relation = {"type": "metamorphic_relation", "criterion": "correct", "relation": "same_label", "transform": "t"}
+    return {"metamorphic": {"transforms": [transform]}, "evaluators": [relation]}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "path"),
+    [
+        ({"baseline": "abc123"}, {}, "baseline"),
+        ({"baseline": "abc123"}, {"baseline": "latest"}, "baseline"),
+        (
+            {"baseline": {"config": {"file": "a.txt"}}},
+            {"baseline": {"config": {"file": "b.txt"}}},
+            "baseline.config.file",
+        ),
+        ({"rules": [GAP]}, {"rules": [GAP | {"max": 0.3}]}, "rules.gap.max"),
+        ({"rules": [GAP]}, {"rules": [GAP | {"scope": ["input.n<9"]}]}, "rules.gap.scope"),
+        (shifting(), shifting(asserted_by="Policy"), "metamorphic.transforms.t.asserted_by"),
+    ],
+)
+def test_an_easier_opponent_gap_or_assertion_weakens(repo, before, after, path):
+    repo.setup(**before).commit()
+    assert weakenings(repo.setup(**after)) == [path]

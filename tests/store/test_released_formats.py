@@ -50,3 +50,18 @@ def test_its_baseline_still_tells_the_same_model_from_another(old, serve):
         return old.cli("drift", "check", "--json", env={"LLM_API_URL": server.url, "LLM_MODEL": "m"}).json["outcome"]
 
     assert (answering("You said: "), answering("I would rather not repeat ")) == ("stable", "drifted")
+
+
+def test_a_store_of_format_2_opens_whole(project):
+    shutil.copytree(CHECKOUT / "tests/fixtures/format_2", project.root, dirs_exist_ok=True)
+    store = ("--store", "store")
+    (case,) = project.cli("inspect", "--case", "row-2", "--json", *store).json["cases"]
+    assert (case["input"], case["output"]) == ({"x": 0.5, "word": "b"}, {"label": 0, "score": 0.5})
+    stored = project.cli("inspect", "--json", *store).json["verdict"]["metrics"]
+    assert [each["estimate"] for each in project.cli("gate", "--json", *store).json["metrics"].values()] == [
+        each["estimate"] for each in stored
+    ]
+    assert [project.cli(*command, *store).code for command in (["store", "verify"], ["site", "--out", "site"])] == [
+        0,
+        0,
+    ]

@@ -122,7 +122,7 @@ def _gap_notes(decision: Decision, metric: Metric) -> list[Inline]:
         result = f"{sentences.number(each.estimate, metric)} ({sentences.interval(each, metric)})"
         return f"{result} on {counted(each.cases.observed, 'case')}"
 
-    return [(code(scope or ""), f": {words(each)}") for scope, each in shown.items()]
+    return [(code(scope or ""), f": {words(each)}.") for scope, each in shown.items()]
 
 
 def estimate_columns(confidence: float) -> list[Column]:

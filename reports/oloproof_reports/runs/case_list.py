@@ -97,7 +97,7 @@ def case_blocks(
 
     @cache
     def result(state: str, values: tuple[Score, ...]) -> tuple[view.Inline, str]:
-        wrong = [f"m{at}" for at, pair in enumerate(zip(values, run.metrics, strict=True)) if went_wrong(*pair)]
+        wrong = [f"m{at}" for at, pair in enumerate(zip(values, metrics, strict=True)) if went_wrong(*pair)]
         return _findings(values, metrics), " ".join([state, *wrong])
 
     rows = {}

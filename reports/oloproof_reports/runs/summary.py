@@ -83,7 +83,10 @@ def _weakest_slices(verdict: Verdict, metrics: Sequence[Metric]) -> list[Block]:
         return -metric.badness(measured.estimate or 0, overall.get(metric.name))
 
     directed = (m for m in verdict.slices if m.estimate is not None and metric_named(m.metric, metrics).has_direction)
-    weakest = sorted(directed, key=distance_from_worst)[:_MOST_SLICES]
+    ranked = sorted(directed, key=distance_from_worst)
+    # Each metric's worst comes before any metric's second.
+    worst = {m.metric: m for m in reversed(ranked)}
+    weakest = sorted(ranked, key=lambda m: m is not worst[m.metric])[:_MOST_SLICES]
     rows = [
         (
             code(m.metric),

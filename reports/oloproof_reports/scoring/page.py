@@ -93,4 +93,4 @@ _PICTURES = {
 
 def curve_blocks(curves: Sequence[Curve]) -> list[Block]:
     drawn = [charts.curve(*_PICTURES[each.kind], each) for each in curves]
-    return [Charts(drawn, [("threshold", "the diagonal")])] if drawn else []
+    return [Charts(drawn, [("threshold", "where the two axes are equal")])] if drawn else []

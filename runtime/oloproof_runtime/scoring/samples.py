@@ -55,8 +55,9 @@ def _facts(measured: Measured, column: str, metric: Metric) -> dict[str, Any]:
     )
     if metric.evaluator == "python_metric":
         return {key[0]: whole.fields[key] for key in keys}
-    facts = {key[0]: whole.fields[key].floats() for key in keys if len(key) == 1}
-    by_class = [whole.fields[key].floats() for key in keys if len(key) == 2]
+    arrays = {key: each.floats() if each.table else each.numbers for key, each in whole.fields.items() if key}
+    facts = {key[0]: each for key, each in arrays.items() if len(key) == 1}
+    by_class = [each for key, each in arrays.items() if len(key) == 2]
     return facts | ({"guess": np.array(by_class).T} if by_class else {})
 
 

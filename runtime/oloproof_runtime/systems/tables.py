@@ -39,8 +39,8 @@ def data_frame(frame: Frame) -> Any:
 def _series(pandas: Any, vector: Vector, dtype: dict[str, Any]) -> Any:
     """Each distinct value is converted once."""
     name = dtype["name"]
-    if vector.codes is None and name != "category":
-        return _cast(pandas.Series(vector.numbers, copy=False), name)
+    if vector.numbers is not None and vector.codes is None and name != "category":
+        return vector.numbers if vector.numbers.dtype.name == name else _cast(pandas.Series(vector.numbers), name)
     codes, values = vector.distinct()
     blank = None if name in ("object", "decimal") and not dtype["blanks"] else np.nan
     values = [blank if value is None or value in dtype["blanks"] else value for value in values]

@@ -61,7 +61,7 @@ class Metric(Model):
     @property
     def of_cases(self) -> "Metric":
         """What its score column holds. One case has no AUC, but it has a loss."""
-        if self.scores_cases_by == "itself":
+        if self.scores_cases_by == "itself" or self.kind == "mean":
             return self
         if self.scores_cases_by == "correctness":
             return Metric(name=self.name, evaluator=self.evaluator)

@@ -51,7 +51,7 @@ class Pool:
         self._asynchronous = self._has_loaded = False
         self._wanted_workers = self._lanes = self._batch_size = 1
         self._most_workers = min(job.concurrency, max(_MOST_PROCESSES, usable_cores()))
-        self._load_s = self._call_s = 0.0
+        self._load_s = self._call_s = self._most_cores = 0.0
         self._left = self._faults = 0
         self._next_tick = 0.0
         self._has_answered = False
@@ -240,18 +240,18 @@ class Pool:
     def _grow(self) -> None:
         used = [cores for worker in self._workers if (cores := worker.cores_used()) is not None and worker.sent]
         waited = [monotonic() - sent.at for worker in self._workers for sent in worker.sent.values()]
-        if not waited or not self._backlog or self._asynchronous:
+        self._most_cores = max([self._most_cores, *used])
+        # Only a whole call shows whether a model has threads of its own, with which a second worker would fight.
+        if not waited or not self._backlog or self._asynchronous or (self._job.takes_cells and not self._call_s):
             return
         rows_per_call = self._job.batch_size or 1
         call_s = self._call_s if max(waited) < _TICK_S else max(self._call_s, max(waited) / rows_per_call)
         if self._left * call_s / len(self._workers) < 2 * self._load_s:
             return
-        demand = max(used, default=1.0)
-        if demand < _WAITING_BELOW_CORES:
+        if max(used, default=1.0) < _WAITING_BELOW_CORES and self._most_cores < 1.2:
             wanted, self._lanes = self._most_workers, -(-self._job.concurrency // self._most_workers)
         else:
-            # A model with threads of its own seldom keeps every core quite full.
-            wanted = round(usable_cores() / ceil(max(demand - 0.2, 1)))
+            wanted = round(usable_cores() / ceil(max(self._most_cores - 0.2, 1)))
         calls_left = -(-self._left // rows_per_call)
         self._wanted_workers = max(self._wanted_workers, min(wanted, self._most_workers, calls_left))
 
