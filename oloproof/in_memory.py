@@ -31,6 +31,12 @@ def _needed(module: str) -> Any:
         raise InputError(f"objects in a spec need {module}", "install it, or Oloproof's `models` extra") from None
 
 
+def _with_named_bins(table: Any) -> Any:
+    """Parquet cannot give back the intervals that `pandas.cut` makes."""
+    binned = [name for name, dtype in table.dtypes.items() if hasattr(getattr(dtype, "categories", None), "mid")]
+    return table.assign(**{name: table[name].cat.rename_categories(str) for name in binned})
+
+
 def as_written(value: Any, root: Path, key: str = "") -> Any:
     """What a YAML file could hold."""
     if isinstance(value, Mapping):
@@ -44,7 +50,7 @@ def as_written(value: Any, root: Path, key: str = "") -> Any:
     if hasattr(value, "to_parquet"):
         _needed("pyarrow")
         try:
-            value.rename(columns=str).to_parquet(buffer := io.BytesIO(), index=False)
+            _with_named_bins(value.rename(columns=str)).to_parquet(buffer := io.BytesIO(), index=False)
         except (ValueError, TypeError, NotImplementedError) as error:
             raise InputError(f"cannot save the DataFrame: {error}", "give each column one type") from None
         return _saved(buffer.getvalue(), ".parquet", root)

@@ -120,7 +120,12 @@ def _first_output(root: Path, system: SystemSpec, inputs: list[Sequence[bytes]])
             if not reply.errors:
                 return decode(reply.outputs[0])
             errors.append(reply.errors[0])
-    hint = f"it is given one case's input, as in {inputs[0][0].decode()[:200]}; if it takes another form, wrap it"
+    example = inputs[0][0].decode()[:200]
+    hint = f"it is given one case's input, as in {example}; if it takes another form, wrap it"
+    if system.model:
+        hint = (
+            f"it is given a table with rows such as {example}; if it needs other columns or types, write a `callable`"
+        )
     raise InputError(f"{job.name} failed on the first cases: {errors[0]['type']}: {errors[0]['message']}", hint)
 
 

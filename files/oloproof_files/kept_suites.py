@@ -28,7 +28,7 @@ def is_kept(dataset: DatasetSpec, root: Path) -> bool:
 
 def read_suite(dataset: DatasetSpec, root: Path) -> tuple[Suite, Iterator[Cases]]:
     if is_kept(dataset, root):
-        ((suite, blocks),) = _kept.get() or ()
+        ((suite, blocks),) = _kept.get() or []
         return suite, map(_bare, blocks)
     return (suite := Suite(dataset, root)), _read_and_keep(suite)
 

@@ -25,6 +25,7 @@ CAUSES = {
     "zero_target": "the target is 0, so there is no percentage error",
     "not_probabilities": "the output's numbers are not probabilities",
     "no_cost": "the call's seconds or tokens are not known",
+    "same_call": "an earlier case of its batch carries the call's cost",
     "not_a_number": "the output is not a number",
     "not_a_score": "the evaluator returned no score",
     "score_out_of_range": "the evaluator's score is not true, false or within its `score_range`",

@@ -238,3 +238,87 @@ def test_a_notebook_gives_objects_and_gets_a_falsy_block(project, data, monkeypa
     assert oloproof.gate(spec | {"system": {"model": model}}, policy=policy)
     blocked = oloproof.run(spec | {"system": {"model": lambda table: {"score": -table["debt"]}}}, policy=policy)
     assert not blocked and "FAIL" in repr(blocked)
+
+
+def fitted_on_codes(kind, features, labels):
+    from lightgbm import LGBMClassifier
+    from sklearn.calibration import CalibratedClassifierCV
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from xgboost import XGBClassifier
+
+    encoder = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder(handle_unknown="ignore"))
+    model = {
+        "encoder": make_pipeline(
+            make_column_transformer((encoder, ["area"]), remainder="passthrough"), LogisticRegression()
+        ),
+        "lightgbm": CalibratedClassifierCV(LGBMClassifier(n_estimators=10, verbose=-1, n_jobs=1), cv=2),
+        "xgboost": CalibratedClassifierCV(XGBClassifier(n_estimators=10, enable_categorical=True, n_jobs=1), cv=2),
+        "histograms": HistGradientBoostingClassifier(max_iter=10),
+    }[kind]
+    features = features if kind == "encoder" else features.astype({"area": "category"})
+    return model.fit(features, labels), features
+
+
+@pytest.mark.parametrize(
+    ("kind", "codes"),
+    [
+        ("encoder", ["02134", "94107", "00501"]),
+        ("encoder", ["1", "?", "2"]),
+        ("encoder", ["?", "1", "2"]),
+        ("lightgbm", ["1", "2", "3"]),
+        ("xgboost", ["1.5", "2", "3"]),
+        ("histograms", ["02134", "94107", "00501"]),
+    ],
+)
+def test_codes_reach_a_model_as_the_text_that_it_was_fitted_on(project, data, kind, codes):
+    area = data["plan type"].map(dict(zip(["basic", "gold", "silver"], codes, strict=True)))
+    model, features = fitted_on_codes(kind, data[NUMBERS].assign(area=area), data["label"])
+    assert estimates(saved(project, model, features.assign(label=data["label"]))) == truth(
+        model, features, data["label"]
+    )
+
+
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
+def test_a_native_booster_gets_its_columns_and_gives_probabilities(project, data, library):
+    import lightgbm
+    import xgboost
+
+    features = data[NUMBERS].assign(plan=pd.Categorical(data["plan type"].str.len() * 10))
+    if library == "lightgbm":
+        model = lightgbm.train({"objective": "binary", "verbose": -1}, lightgbm.Dataset(features, data["label"]), 10)
+        chances = model.predict(features)
+    else:
+        matrix = xgboost.DMatrix(features, data["label"], enable_categorical=True)
+        chances = (model := xgboost.train({"objective": "binary:logistic"}, matrix, 10)).predict(matrix)
+    saved(project, model, features.iloc[:, ::-1].assign(label=data["label"]), evaluators=["roc_auc"])
+    assert estimates(project) == pytest.approx({"roc_auc": metrics.roc_auc_score(data["label"], chances)})
+
+
+def test_cases_pair_whatever_the_order_of_the_columns(project, data):
+    model = LogisticRegression().fit(data[NUMBERS], data["label"])
+    for names in (NUMBERS, NUMBERS[::-1]):
+        assert saved(project, model, data[[*names, "label"]]).cli("run").code == 0
+    compared = project.cli("compare", "latest", "latest~1")
+    assert compared.code == 3 and "Difference" in compared.out and "suites differ" not in compared.out
+
+
+def on_tables(project, data, body, evaluator, rule):
+    project.write("app.py", f"def predict(table):\n    return {body}\n")
+    saved(project, "unused", data, evaluators=[evaluator])
+    system = {"callable": "app:predict", "batch_format": "pandas"}
+    dataset = {"path": "test.csv", "expected": ["label"]}
+    project.write(
+        "oloproof.yaml", {"project": "p", "dataset": dataset, "system": system, "evaluators": [{"type": evaluator}]}
+    )
+    project.write("release.yaml", APPROXIMATE | {"rules": [{"id": "r", "metric": evaluator, **rule}]})
+    return project.cli("run", "--json")
+
+
+def test_one_timed_batch_is_one_observation(project, data):
+    run = on_tables(project, data, "table['debt']", "latency", {"max": 30})
+    assert (run.code, run.decision["state"]) == (3, "INSUFFICIENT_EVIDENCE")
+
+
+def test_a_result_with_a_shuffled_index_is_refused(project, data):
+    run = on_tables(project, data, "table.sort_values('debt')['debt']", "rmse", {"max": 30})
+    assert run.code == 2 and "sort_index" in run.out + run.err

@@ -6,14 +6,14 @@ from typing import Any
 from oloproof_reports import sentences
 from oloproof_reports.render.plain_text import Style, columns, inert
 from oloproof_schema.fields import as_text
+from oloproof_schema.runs.plan import BASELINE
 from oloproof_schema.scoring.plan import Metric
 
 
 def runs_text(rows: Sequence[Mapping[str, Any]]) -> str:
     table = [
         [
-            row["reference"]
-            or (f"seed {row['checkpoint']}" if row["checkpoint"] else f"{row['project']}, {row['spec']}"),
+            row["reference"] or _side_run(row["checkpoint"]) or f"{row['project']}, {row['spec']}",
             row["run_id"][:12],
             row["created_at"][:19].replace("T", " "),
             " ".join(filter(None, (row["system"], row["version"]))),
@@ -39,3 +39,7 @@ def case_text(case: Mapping[str, Any], metrics: Sequence[Metric], style: Style, 
             text = as_text([value])[1:-1]
             rows.append([name, inert(text, None if in_full else 300)])
     return "\n".join([style(f"Case {inert(case['id'])}", "bold"), *columns(rows), *tracebacks])
+
+
+def _side_run(checkpoint: str | None) -> str | None:
+    return checkpoint if checkpoint in (None, BASELINE) else f"seed {checkpoint}"

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from math import nan
 from typing import Any
 
+import msgspec
+
 from oloproof_runtime.engine.context import Context
 from oloproof_runtime.runs.duplicates import CASE_COLUMNS, case_keys
 from oloproof_runtime.runs.stored import StoredRun
 from oloproof_runtime.scoring.samples import sample_of
-from oloproof_schema.canonical import join_lines
-from oloproof_schema.cells import Lines
+from oloproof_schema.cells import Cells, Lines
 from oloproof_schema.errors import InputError
 from oloproof_schema.scoring.plan import Metric
 from oloproof_schema.slices import Condition
@@ -19,6 +20,7 @@ from oloproof_schema.table import MISSING
 from oloproof_stats.samples import Pairs, Sample
 
 _WHOLE = re.compile(rb"\.0(?=[,}\]\n])")
+_SORTED = msgspec.json.Encoder(order="sorted")
 _UNPAIRED = MISSING + "unpaired"
 
 
@@ -74,14 +76,18 @@ class Pairing:
         return [n for n, (a, b) in enumerate(self.rows) if a in new or b in old]
 
 
+def _however_saved(cells: Cells) -> Lines:
+    """Columns may come in another order, and a typed one holds 50.0 where the file said 50."""
+    return Lines(_WHOLE.sub(b"", _SORTED.encode_lines(cells.values)))
+
+
 def pair_rows(candidate: StoredRun, baseline: StoredRun) -> list[tuple[int | None, int | None]] | None:
     """Across two suites, a pair is one input with one expected value, whatever its id."""
     if candidate.run.fingerprints.suite == baseline.run.fingerprints.suite:
         return None
 
     def keys(side: StoredRun) -> list[int]:
-        # A typed column holds 50.0 where the file said 50.
-        columns = ((Lines(_WHOLE.sub(b"", join_lines(cells))) for cells in side.cells(name)) for name in CASE_COLUMNS)
+        columns = (map(_however_saved, side.cells(name)) for name in CASE_COLUMNS)
         return list(case_keys(zip(*columns, strict=True)))
 
     waiting: dict[int, list[int]] = {}
@@ -91,7 +97,8 @@ def pair_rows(candidate: StoredRun, baseline: StoredRun) -> list[tuple[int | Non
         (row, waiting[key].pop() if waiting.get(key) else None) for row, key in enumerate(keys(candidate))
     ]
     if all(old is None for _, old in rows):
-        raise InputError("the two runs have no case in common", "run both systems on one suite")
+        hint = "run both systems on one suite, or name the columns that both have under `dataset.input`"
+        raise InputError("the two runs have no case in common", hint)
     return rows + [(None, row) for left in waiting.values() for row in left]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from oloproof_runtime.engine.columns import Columns
+from oloproof_runtime.engine.workers.messages import SAME_CALL
 from oloproof_runtime.scoring.built_in import NEVER_MATCH, NO_EXPECTED, NO_OUTPUT_FIELD, kind_of, never_match, same
 from oloproof_schema.errors import listed
 from oloproof_schema.fields import ABSENT, class_name, pluck_all
@@ -15,7 +16,7 @@ from oloproof_schema.privacy import Private
 from oloproof_schema.scoring import spec as specs
 from oloproof_schema.scoring.plan import UNBOUNDED
 from oloproof_schema.slices import slice_value
-from oloproof_schema.table import MISSING
+from oloproof_schema.table import EXCLUDED, MISSING
 from oloproof_schema.vectors import Array, Vector
 
 
@@ -139,4 +140,5 @@ def of_costs(spec: specs.CostMetric, columns: Columns) -> Iterator[Scored]:
     path = spec.field or ("0" if spec.type == "latency" else "1")
     for cells in columns.as_given("output" if spec.field else "cost"):
         costs = Vector.of(cells.field(path)).floats()
-        yield Scored(marked(costs, {MISSING + "no_cost": where(~(costs >= 0))}))
+        shared = where((costs == SAME_CALL[0]) & (not spec.field))
+        yield Scored(marked(costs, {EXCLUDED + "same_call": shared, MISSING + "no_cost": where(~(costs >= 0))}))

@@ -67,7 +67,7 @@ def of_probabilities(spec: specs.ProbabilityMetric, columns: Columns, model: str
         else:
             scored, is_valid = Scored(Vector(np.full(len(expected), np.nan))), np.zeros(len(expected), bool)
         if model and isinstance(outputs, Frame) and not (by_class and (spec.ranks or "margins" not in outputs.outline)):
-            hint = "export it with probabilities, or use metrics of its labels"
+            hint = "export it with probabilities, or use metrics of its labels; a function returns `{label, score}`"
             raise InputError(f"`{model}` gives no probabilities, which `{spec.criterion}` needs", hint)
         numbers = scored.scores.floats()
         causes = {

@@ -1,10 +1,14 @@
 """This module calls a model that has scikit-learn's API, or a function that takes a DataFrame."""
 
+import json
 import re
+from collections.abc import Sequence
+from numbers import Number
 from typing import Any
 
 import numpy as np
 
+from oloproof_runtime.systems.categories import Categories, categories_of, feature_names, is_native_booster
 from oloproof_runtime.systems.predictions import Prediction, by_name, in_order
 from oloproof_schema.errors import InputError
 
@@ -16,22 +20,34 @@ _PREDICTS_ITS_LIKELIEST = re.compile(
 
 
 class EstimatorModel:
-    def __init__(self, model: Any, name: str) -> None:
+    def __init__(self, model: Any, name: str, texts: Sequence[str] = ()) -> None:
+        """`texts` are the columns that a signature declares as strings."""
         if not (hasattr(model, "predict") or callable(model)):
             hint = "save the model itself, or write a `callable` around this"
             raise InputError(f"`{name}` holds a {type(model).__name__}, which has no `predict`", hint)
-        self._model, self._name = model, name
-        self._first = self._last = getattr(model, "best_estimator_", model)
+        self._model, self._name, self._texts = model, name, texts
+        self._categories: list[Categories] = []
+        self._last = getattr(model, "best_estimator_", model)
         while hasattr(self._last, "steps"):
             self._last = self._last.steps[-1][1]
         classes = getattr(model, "classes_", None)
         self._classes = None if classes is None or np.ndim(classes[0]) else np.asarray(classes).tolist()
+
+    def words(self, table: Any) -> dict[str, list[Any]]:
+        self._categories = categories_of(self._model, table, self._name)
+        words: dict[str, list[Any]] = {name: [] for name in self._texts}
+        for column, values, _ in self._categories:
+            if not all(value is None or isinstance(value, Number | np.bool_) for value in values):
+                words.setdefault(column, []).extend(values)
+        return words
 
     def __call__(self, table: Any) -> Prediction:
         model = self._model
         if not hasattr(model, "predict"):
             return Prediction(_flat(model(table)))
         features = self._features(table)
+        if is_native_booster(model):
+            return _of_booster(model, features)
         if self._classes is None:
             return Prediction(_flat(model.predict(features)))
         if hasattr(model, "predict_proba"):
@@ -47,31 +63,27 @@ class EstimatorModel:
 
     def _features(self, table: Any) -> Any:
         model = self._model
-        known = (getattr(model, key, None) for key in ("feature_names_in_", "feature_name_", "feature_names_"))
-        names = [str(name) for name in next((names for names in known if names is not None), ())]
+        names = feature_names(model)
         if all(re.fullmatch(rf"(Column_)?{at}", name) for at, name in enumerate(names)) and not (
             names and set(names) <= set(table)
         ):
             return in_order(table, getattr(model, "n_features_in_", None), self._name)
         table = by_name(table, names, self._name)
-        return table.astype({table.columns[at]: "category" for at in self._categorical(table)})
+        return table.astype({each.column: "category" for each in self._categories if each.needs_dtype})
 
-    def _categorical(self, table: Any) -> list[int]:
-        """The columns that a booster was given as categories. It maps their values to its own codes."""
-        model = self._first
-        if type(model).__module__.startswith("lightgbm") and hasattr(model, "booster_"):
-            trained = model.booster_.pandas_categorical or []
-            coded = model.booster_.params.get("categorical_column") or []
-            texts = [at for at, dtype in enumerate(table.dtypes) if dtype.kind == "O"]
-            return list(coded) if len(coded) == len(trained) else texts
-        if not hasattr(model, "get_booster"):
-            return []
-        booster = model.get_booster()
-        coded = [at for at, kind in enumerate(booster.feature_types or ()) if kind == "c"]
-        if coded and (not hasattr(booster, "get_categories") or booster.get_categories().empty()):
-            hint = "fit it with XGBoost 3.1 or later, or write a `callable` that sets the training categories"
-            raise InputError(f"`{self._name}` does not record the categories of `{table.columns[coded[0]]}`", hint)
-        return coded
+
+def _of_booster(booster: Any, features: Any) -> Prediction:
+    """What `train` gives has no classes, and predicts their probabilities."""
+    if hasattr(booster, "inplace_predict"):
+        values = booster.inplace_predict(features)
+        objective = json.loads(booster.save_config())["learner"]["objective"]["name"]
+    else:
+        values, objective = booster.predict(features), booster.params.get("objective")
+    if objective in ("binary", "binary:logistic"):
+        values = np.column_stack([1 - values, values])
+    elif objective not in ("multiclass", "softmax", "multi:softprob"):
+        return Prediction(_flat(values))
+    return Prediction(None, list(range(values.shape[1])), values)
 
 
 def _flat(labels: Any) -> Any:

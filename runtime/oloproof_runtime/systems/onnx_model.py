@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from oloproof_runtime.systems.predictions import Prediction, by_name, in_order
+from oloproof_runtime.systems.predictions import Prediction, by_name, column_named, in_order
 from oloproof_runtime.systems.tables import needed
 from oloproof_schema.vectors import are_probabilities
 
@@ -18,6 +18,10 @@ class OnnxModel:
         # Opened here too, so that the file watch knows which bytes the native code is about to read.
         open(path, "rb").close()
         self._session = runtime.InferenceSession(path, providers=["CPUExecutionProvider"])
+
+    def words(self, table: Any) -> dict[str, list[Any]]:
+        columns, inputs = column_named(table), self._session.get_inputs()
+        return {columns[each.name]: [] for each in inputs if each.name in columns and each.type == "tensor(string)"}
 
     def __call__(self, table: Any) -> Prediction:
         first, *rest = self._session.run(None, self._feed(table))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from oloproof_schema.errors import InputError, closest, listed
 
@@ -18,9 +18,20 @@ class Prediction:
     kind: Literal["probabilities", "margins"] = "probabilities"
 
 
-def by_name(table: Any, names: Sequence[str], model: str) -> Any:
+class Predictor(Protocol):
+    def __call__(self, table: Any) -> Prediction: ...
+
+    def words(self, table: Any) -> dict[str, list[Any]]:
+        """The columns that the model takes as text, each with the values that it knows."""
+
+
+def column_named(table: Any) -> dict[str, Any]:
     """LightGBM and ONNX converters write `_` for a space or a sign in a feature's name."""
-    columns = {re.sub(signs, "_", str(column)): column for signs in (r"\W", r"\s", "(?!)") for column in table.columns}
+    return {re.sub(signs, "_", str(column)): column for signs in (r"\W", r"\s", "(?!)") for column in table.columns}
+
+
+def by_name(table: Any, names: Sequence[str], model: str) -> Any:
+    columns = column_named(table)
     if absent := [name for name in names if name not in columns]:
         near = closest(absent[0], map(str, table.columns))
         hint = f"is `{near}` meant?" if near else f"its inputs are {listed(map(str, table.columns))}"

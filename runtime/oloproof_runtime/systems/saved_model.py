@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from oloproof_runtime.systems.estimator_model import EstimatorModel
-from oloproof_runtime.systems.predictions import Prediction
+from oloproof_runtime.systems.predictions import Prediction, Predictor
 from oloproof_runtime.systems.tables import as_frame, data_frame, needed
 from oloproof_schema.errors import InputError, listed
 from oloproof_schema.fields import as_text, class_name
@@ -25,10 +25,17 @@ def load(path: str) -> Callable[[Frame], Any]:
     needed("pandas", "models")
     gc.freeze()
     gc.enable()
-    return lambda frame: _output(predict(data_frame(frame)), **{k: v for k, v in frame.about.items() if k != "dtypes"})
+    words: dict[str, list[Any]] | None = None
+
+    def call(frame: Frame) -> Any:
+        nonlocal words
+        words = predict.words(data_frame(frame[:1])) if words is None else words
+        return _output(predict(data_frame(frame, words)), **{k: v for k, v in frame.about.items() if k != "dtypes"})
+
+    return call
 
 
-def _predictor(path: str) -> Callable[[Any], Prediction]:
+def _predictor(path: str) -> Predictor:
     if path.lower().endswith(".onnx"):
         from oloproof_runtime.systems.onnx_model import OnnxModel
 
@@ -37,11 +44,12 @@ def _predictor(path: str) -> Callable[[Any], Prediction]:
         return EstimatorModel(needed("joblib", "models").load(path), path)
     # The plan names no host for a model.
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
-    flavours = needed("mlflow.models", "mlflow").Model.load(path).flavors
-    for name in (name for name in ("sklearn", "lightgbm", "xgboost") if name in flavours):
-        if hasattr(model := needed(f"mlflow.{name}", "mlflow").load_model(path), "get_params"):
-            return EstimatorModel(model, path)
-    return EstimatorModel(needed("mlflow.pyfunc", "mlflow").load_model(path).predict, path)
+    saved = needed("mlflow.models", "mlflow").Model.load(path)
+    inputs = getattr(saved.get_input_schema(), "inputs", ())
+    texts = [each.name for each in inputs if getattr(each.type, "name", "") == "string"]
+    for name in (name for name in ("sklearn", "lightgbm", "xgboost") if name in saved.flavors):
+        return EstimatorModel(needed(f"mlflow.{name}", "mlflow").load_model(path), path, texts)
+    return EstimatorModel(needed("mlflow.pyfunc", "mlflow").load_model(path).predict, path, texts)
 
 
 def _output(prediction: Prediction, classes: list[Any], threshold: float | None, positive: Any) -> Any:

@@ -1,6 +1,6 @@
 """Inside a worker, this module turns a frame into what pandas would have read, and arrays back into a frame."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from importlib import import_module
 from typing import Any
@@ -11,6 +11,7 @@ from oloproof_runtime.engine.workers.messages import CallFailure
 from oloproof_runtime.engine.workers.outputs import encode_output
 from oloproof_schema.canonical import decode
 from oloproof_schema.errors import InputError
+from oloproof_schema.fields import class_name, is_number
 from oloproof_schema.frames import Frame, Keys
 from oloproof_schema.vectors import Vector
 
@@ -22,18 +23,40 @@ def needed(module: str, extra: str) -> Any:
         raise InputError(f"this system needs {error.name}", f"install it, or Oloproof's `{extra}` extra") from None
 
 
-def data_frame(frame: Frame) -> Any:
-    """`frame.about` has each column's Dtype. A row that is a list of numbers gives unnamed columns."""
+def data_frame(frame: Frame, words: Mapping[str, list[Any]] | None = None) -> Any:
+    """`frame.about` has each column's Dtype. A row that is a list of numbers gives unnamed columns.
+
+    `words` has the columns that a model takes as text, each with the values that it knows.
+    """
     pandas = needed("pandas", "models")
     if (whole := frame.fields.get(())) is not None and any(isinstance(row, list) for row in whole.table):
         return pandas.DataFrame(whole.tolist())
-    vectors = {"".join(keys): vector for keys, vector in frame.fields.items()}
-    return pandas.DataFrame(
-        {
-            name: _series(pandas, vectors.get(name) or Vector.filled(None, len(frame)), dtype)
-            for name, dtype in frame.about["dtypes"].items()
-        }
-    )
+    vectors, columns = {"".join(keys): vector for keys, vector in frame.fields.items()}, {}
+    for name, dtype in frame.about["dtypes"].items():
+        vector = vectors.get(name) or Vector.filled(None, len(frame))
+        if words and name in words:
+            vector, dtype = _as_words(vector, dtype, words[name])
+        columns[name] = _series(pandas, vector, dtype)
+    return pandas.DataFrame(columns)
+
+
+def _as_words(vector: Vector, dtype: dict[str, Any], known: list[Any]) -> tuple[Vector, dict[str, Any]]:
+    """A file cannot tell the code 94107 from the number, nor the category `?` from a gap. The model can."""
+    texts = {str(each): each for each in known if each is not None and each == each}
+    spellings = {class_name(text): each for text, each in texts.items()}
+    blanks = [blank for blank in dtype["blanks"] if blank not in texts]
+    gap = dtype["blanks"][0] if len(dtype["blanks"]) == 1 and not blanks else None
+
+    def word(value: Any) -> Any:
+        if value is None or isinstance(value, str):
+            return texts.get(value or gap or "", value)
+        return spellings.get(class_name(value), class_name(value) if is_number(value) else str(value))
+
+    codes, values = vector.distinct()
+    as_text = {"name": "text", "blanks": blanks}
+    if dtype["name"] == "category":
+        as_text = dtype | {"categories": list(map(word, dtype["categories"]))}
+    return Vector(None, codes, list(map(word, values))), as_text
 
 
 def _series(pandas: Any, vector: Vector, dtype: dict[str, Any]) -> Any:
@@ -78,6 +101,7 @@ def as_frame(answer: Any) -> Any:
     """An array, a DataFrame or a mapping of arrays. Anything else is left as it is, to be stored row by row."""
 
     def vectors(part: Any, keys: Keys) -> dict[Keys, Vector]:
+        _refuse_if_reordered(part)
         if isinstance(part, dict) or hasattr(part, "columns"):
             return {k: v for key, item in part.items() for k, v in vectors(item, (*keys, str(key))).items()}
         array = np.asarray(part) if hasattr(part, "__array__") else part
@@ -95,6 +119,15 @@ def as_frame(answer: Any) -> Any:
     if len(set(map(len, fields.values()))) != 1:
         raise CallFailure("bad_output", "wrong length", "the arrays that it returned differ in length")
     return Frame(fields)
+
+
+def _refuse_if_reordered(part: Any) -> None:
+    """Its index may be the table's, or that of a lookup, so neither order can be trusted."""
+    index: Any = getattr(part, "index", None)
+    is_shuffled = hasattr(index, "is_unique") and index.is_unique and not index.is_monotonic_increasing
+    if is_shuffled and set(index) == set(range(len(part))):
+        hint = "return `result.sort_index()` to go by the index, or `result.to_numpy()` to go by position"
+        raise InputError("the system returned its rows with their index in another order", hint)
 
 
 def taking_tables(function: Callable[[Any], Any], batch_format: str) -> Callable[[Frame], Any]:

@@ -13,6 +13,8 @@ FileStamps = dict[str, tuple[int, int] | None]
 
 Cost = tuple[float, int | None]
 """The seconds of the call that answered a row, and its tokens if it told them."""
+SAME_CALL: Cost = (-1, -1)
+"""For the rows of a batch after the first, since one call is one observation."""
 
 LENGTH = struct.Struct("<Q")
 

@@ -19,6 +19,7 @@ from oloproof_runtime.engine.workers import outputs
 from oloproof_runtime.engine.workers.file_watch import FileWatch
 from oloproof_runtime.engine.workers.messages import (
     LENGTH,
+    SAME_CALL,
     Board,
     CallFailure,
     Cost,
@@ -148,7 +149,8 @@ class Worker:
             rows[slot], began[slot] = index, now
             yield value
             if job.metered:
-                costs += [(monotonic() - now, outputs.tokens_of_call.get())] * (len(cells) if job.batch_size else 1)
+                costs += [(monotonic() - now, outputs.tokens_of_call.get())]
+                costs += [SAME_CALL] * (len(cells) - 1 if job.batch_size else 0)
                 outputs.tokens_of_call.set(None)
             if (now := monotonic()) - started > _LONGEST_TURN_S:
                 break
