@@ -59,6 +59,7 @@ bench: $(BIN)/.installed
 	set -e; for name in against_peers models leakage transforms scaling site_speed plan_diff drift_speed; do \
 		$(BIN)/python benchmarks/$$name.py; echo; \
 	done
+	$(BIN)/python benchmarks/contamination.py $(if $(DATA),--gsm8k $(DATA)) $(if $(PYTHON312),--decon $(PYTHON312))
 
 drift-real: $(BIN)/.installed
 	$(BIN)/python benchmarks/drift_real.py

@@ -1,7 +1,7 @@
 """Each peer in a virtual environment of its own, under build/peers. They are run as black boxes."""
 
 import subprocess
-import venv
+import sys
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parents[1] / "build" / "peers"
@@ -10,15 +10,16 @@ PINS = {
     "inspect-ai": "inspect-ai==0.3.299",
     "pandas": "pandas==3.1.2",
     "evidently": "evidently==0.7.23 pandas<3 pyarrow scikit-learn==1.9.1",
+    "decon": "decontaminate==0.3.0.post4",
     # Another project's package, which shares our command's name.
     "namesake": "oloproof==0.1.0a20",
 }
 
 
-def peer(name, program="python"):
+def peer(name, program="python", python=sys.executable):
     environment = FOLDER / name
     if not (environment / "installed").exists():
-        venv.create(environment, with_pip=True)
+        subprocess.run([python, "-m", "venv", environment], check=True)
         subprocess.run([environment / "bin" / "pip", "install", "--quiet", *PINS[name].split()], check=True)
         (environment / "installed").touch()
     return environment / "bin" / program

@@ -37,3 +37,12 @@ def serve():
 def installed(tmp_path_factory):
     """The project, from a wheel built now."""
     return install(build_wheel(tmp_path_factory.mktemp("wheel")), tmp_path_factory.mktemp("environment"))
+
+
+@pytest.fixture
+def cluster():
+    from distributed import LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": None}
+    with LocalCluster(n_workers=2, threads_per_worker=1, scheduler_kwargs={"dashboard": False}, **options) as cluster:
+        yield cluster

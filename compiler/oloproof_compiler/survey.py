@@ -137,6 +137,7 @@ class Survey:
             cases=suite.count,
             groups=group_count,
             dtypes=suite.dtypes,
+            has_embedded=suite.has_embedded,
         )
 
 

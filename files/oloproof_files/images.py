@@ -1,6 +1,7 @@
 """Images as a person sees them."""
 
 import warnings
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -9,18 +10,21 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from oloproof_schema import limits
 from oloproof_schema.errors import InputError
 
-_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP")
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "AVIF")
 _STORED_MODE = "stored_mode"
 _GREY_MODES = ("1", "L", "LA", "La")
 
 
-def open_image(path: Path) -> Image.Image:
-    """The first frame, upright, in mode L or RGB, with anything transparent laid over white."""
+def open_image(path: Path, data: bytes | None = None) -> Image.Image:
+    """The first frame, upright, in mode L or RGB, with anything transparent laid over white.
+
+    `data` stands for the file.
+    """
     too_large = InputError(f"`{path}` has more than {limits.IMAGE_PIXELS // 10**6} megapixels", "scale the image down")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Pillow warns of sizes under our limit, and of odd metadata.
-            with Image.open(path, formats=_FORMATS) as image:
+            with Image.open(BytesIO(data) if data else path, formats=_FORMATS) as image:
                 if image.width * image.height > limits.IMAGE_PIXELS:
                     raise too_large
                 image.load()

@@ -8,28 +8,26 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from oloproof_files.source import BLOCK_BYTES, DataFile, Rows
+from oloproof_files.source import BLOCK_BYTES, TOO_LONG, DataFile, Rows
 from oloproof_schema import limits
 from oloproof_schema.canonical import decode, encode
 from oloproof_schema.errors import Diagnostic, Place
 from oloproof_schema.fields import could_nest_too_deep, levels, nests_too_deep
 
 _ERROR_POSITION = re.compile(r"(.*) at line (\d+) column (\d+)")
-_TOO_LONG = f"a record is over the limit of {limits.RECORD_BYTES // 10**6} MB"
 
 
-def read_json_lines(file: DataFile) -> Iterator[Rows]:
+def read_json_lines(file: DataFile, span: range | None = None) -> Iterator[Rows]:
     first = 1
-    with file.open() as stream:
-        while block := stream.read(BLOCK_BYTES):
-            block += stream.readline(limits.RECORD_BYTES + 1)
-            lines = (block.removeprefix(BOM_UTF8) if first == 1 else block).splitlines()
-            if lines and len(lines[-1]) > limits.RECORD_BYTES:
-                raise file.refusal(_TOO_LONG, line=first + len(lines) - 1)
-            rows = parse_lines(file, lines, first)
-            first += len(lines)
-            if rows.values:
-                yield rows
+    for block in file.whole_lines(BLOCK_BYTES, span):
+        lines = (block.removeprefix(BOM_UTF8) if first == 1 else block).splitlines()
+        if lines and len(lines[-1]) > limits.RECORD_BYTES:
+            raise file.refusal(TOO_LONG, line=first + len(lines) - 1)
+        rows = parse_lines(file, lines, first)
+        first += len(lines)
+        file.lines_read = first - 1
+        if rows.values:
+            yield rows
 
 
 def parse_lines(file: DataFile, lines: list[bytes], first: int) -> Rows:
@@ -61,8 +59,7 @@ def _parse_each(file: DataFile, lines: list[bytes], first: int) -> Rows:
 
 
 def read_json(file: DataFile) -> Iterator[Rows]:
-    with file.open() as stream:
-        data = stream.read().removeprefix(BOM_UTF8)
+    data = b"".join(file.whole_lines(limits.RECORD_BYTES)).removeprefix(BOM_UTF8)
     try:
         document = from_json(data)
     except ValueError as error:
@@ -78,7 +75,7 @@ def read_json(file: DataFile) -> Iterator[Rows]:
         _check_nesting(file, rows.numbers, lines, rows.values)
         for number, line in zip(rows.numbers, lines, strict=False):
             if len(line) > limits.RECORD_BYTES:
-                file.report(number, _TOO_LONG)
+                file.report(number, TOO_LONG)
         if file.finite and _holds_infinity(rows.values):
             raise file.refusal("a number is infinite, which JSON cannot carry", "write null or a large number")
         yield rows
@@ -87,7 +84,7 @@ def read_json(file: DataFile) -> Iterator[Rows]:
 def _report_syntax(file: DataFile, data: bytes, first: int, error: ValueError) -> None:
     text = data.decode("utf-8", "replace")
     if "\ufffd" in text or "\0" in text:
-        raise file.refusal("this is not UTF-8 text", "save the file as UTF-8", first)
+        raise file.undecodable(first)
     if file.suffix != ".json" and first == 1 and text.strip() in ("[", "{"):
         raise file.refusal("a JSON Lines file holds one whole row on each line", "name a JSON file `.json`", first)
     found = _ERROR_POSITION.match(str(error))

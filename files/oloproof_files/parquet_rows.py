@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from functools import cache, cached_property
 from typing import Any
 
-import msgspec
 import numpy as np
 
+from oloproof_files.parquet_values import plain_values
 from oloproof_files.source import DataFile, Rows, TableRows
 from oloproof_schema.runs.suite import Dtype
 from oloproof_schema.vectors import Array, Vector
@@ -23,7 +23,7 @@ def open_parquet(file: DataFile) -> Iterator[Any]:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
-        raise file.refusal("reading Parquet needs pyarrow", "run `pip install pyarrow`") from None
+        raise file.refusal("reading Parquet needs pyarrow", "install it, or Oloproof's `parquet` extra") from None
     try:
         with file.open() as stream:
             yield pyarrow.parquet.ParquetFile(stream, buffer_size=65_536, pre_buffer=False)
@@ -31,42 +31,37 @@ def open_parquet(file: DataFile) -> Iterator[Any]:
         raise file.refusal(f"invalid Parquet: {error}") from None
 
 
-def batches_of(parquet: Any, names: list[str], times: int = 1) -> Iterator[tuple[Any, range]]:
+def batches_of(file: DataFile, parquet: Any, names: list[str], times: int = 1) -> Iterator[tuple[Any, range]]:
     """Record batches of the named columns, with the positions of their rows."""
     groups = parquet.metadata
     size = sum(groups.row_group(index).total_byte_size for index in range(groups.num_row_groups))
     batch_size = times * max(1, min(_BATCH_BYTES * groups.num_rows // max(size, 1), 200_000 // max(len(names), 12)))
     first = 1
     for batch in parquet.iter_batches(batch_size, columns=names, use_threads=False):
+        file.embedded.clear()
         yield batch, range(first, first + len(batch))
         first += len(batch)
 
 
-def plain_values(array: Any) -> list[Any]:
-    """Dates, decimals and bytes become the text that JSON would hold."""
-    values: list[Any] = msgspec.to_builtins(array.to_pylist(), enc_hook=str)
-    return values
-
-
 class ParquetRows(TableRows):
-    def __init__(self, batch: Any, numbers: range, saved_as: dict[str, str]) -> None:
+    def __init__(self, file: DataFile, batch: Any, numbers: range, saved_as: dict[str, str]) -> None:
         super().__init__(dict(zip(batch.schema.names, batch.columns, strict=True)), numbers)
-        self._batch, self._saved_as = batch, saved_as
+        self._file, self._batch, self._saved_as = file, batch, saved_as
 
     @cached_property
     def values(self) -> list[Any]:  # type: ignore[override]
-        return plain_values(self._batch)
+        return plain_values(self._batch, self._file)
 
     def vector(self, name: str) -> Vector:
         from pyarrow import types
 
         array = self._batch.column(name)
-        if types.is_nested(array.type) or types.is_null(array.type):
-            return Vector.of(plain_values(array))
+        if types.is_nested(array.type) or types.is_null(array.type) or hasattr(array, "storage"):
+            return Vector.of(plain_values(array, self._file))
         if types.is_floating(array.type) or (types.is_integer(array.type) and not array.null_count):
             return Vector(_numbers(array, np.nan))
         coded = array if types.is_dictionary(array.type) else array.dictionary_encode()
-        table = plain_values(coded.dictionary)
+        table = plain_values(coded.dictionary, self._file)
         return Vector(
             None,
             _numbers(coded.indices.cast("int32") if coded.null_count else coded.indices, len(table)),
@@ -76,7 +71,9 @@ class ParquetRows(TableRows):
     def dtype(self, name: str) -> Dtype:
         array = self._batch.column(name)
         if hasattr(array, "dictionary"):
-            return Dtype(name="category", categories=plain_values(array.dictionary), ordered=array.type.ordered)
+            return Dtype(
+                name="category", categories=plain_values(array.dictionary, self._file), ordered=array.type.ordered
+            )
         return _dtype(array.type, self._saved_as.get(name, ""))
 
 
@@ -115,8 +112,13 @@ def read_parquet(file: DataFile) -> Iterator[Rows]:
             column["field_name"]: column["numpy_type"] for column in (schema.pandas_metadata or {}).get("columns", ())
         }
         names = [name for name in schema.names if not name.startswith("__index_level_")]
-        for batch, numbers in batches_of(parquet, names, 4 if file.as_arrays else 1):
+        for batch, numbers in batches_of(file, parquet, names, 4 if file.as_arrays else 1):
             for name, column in zip(names, batch.columns, strict=True):
-                if file.finite and types.is_floating(column.type) and np.isinf(_numbers(column, np.nan)).any():
+                if (
+                    file.finite
+                    and not file.as_arrays
+                    and types.is_floating(column.type)
+                    and np.isinf(_numbers(column, np.nan)).any()
+                ):
                     raise file.refusal(f"column `{name}` holds an infinite number, which JSON cannot carry")
-            yield ParquetRows(batch, numbers, saved_as)
+            yield ParquetRows(file, batch, numbers, saved_as)

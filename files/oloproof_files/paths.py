@@ -35,16 +35,25 @@ def _read_digest(path: str) -> str:
 
 
 def files_under(folder: Path) -> list[Path]:
-    """In a fixed order, through links, and without hidden files or Python's caches."""
-    found, entered = [], set()
-    for parent, subfolders, names in os.walk(folder, followlinks=True):
+    return list(filter(os.path.isfile, names_under(folder)))
+
+
+def names_under(folder: Path) -> list[Path]:
+    """In a fixed order, through links, and without hidden files or Python's caches.
+
+    Broken links and folders that cannot be listed are among them.
+    """
+    found: list[Path] = []
+    entered = set()
+    walk = os.walk(folder, onerror=lambda error: found.append(Path(error.filename)), followlinks=True)
+    for parent, subfolders, names in walk:
         if (real := os.path.realpath(parent)) in entered:
             subfolders.clear()
             continue
         entered.add(real)
         subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name != "__pycache__")
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(filter(os.path.isfile, found))
+        found.extend(Path(parent, name) for name in names if not name.startswith("."))
+    return sorted(path for path in found if path != folder)
 
 
 def digest_path(path: Path) -> str | None:

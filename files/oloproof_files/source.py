@@ -1,15 +1,20 @@
 """What the readers of each file format share."""
 
-import gzip
 import io
-from collections.abc import Mapping, Sequence
+import sys
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, cast
+from typing import IO, TYPE_CHECKING, Any
 
+from oloproof_schema import limits
 from oloproof_schema.errors import Diagnostic, InputError, Place
+from oloproof_schema.reading import READING_FLAGS, Reading
 from oloproof_schema.runs.suite import Dtype
 
 if TYPE_CHECKING:
@@ -18,6 +23,20 @@ if TYPE_CHECKING:
 BLOCK_BYTES = 200_000
 """Small enough that a block's parsed rows stay in the processor's cache."""
 MOST_PROBLEMS = 20
+TOO_LONG = f"a record is over the limit of {limits.RECORD_BYTES // 10**6} MB"
+_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": _ZSTD, ".zstd": _ZSTD}
+_LFS_POINTER = b"version https://git-lfs"
+
+
+def compression_of(path: Path) -> Any:
+    """The module that opens and compresses such a file, or None."""
+    return (name := _COMPRESSIONS.get(path.suffix.lower())) and import_module(name)
+
+
+def suffix_of(path: Path) -> str:
+    """That of its format, under any compression."""
+    return (Path(path.stem) if path.suffix.lower() in _COMPRESSIONS else path).suffix.lower()
 
 
 @dataclass
@@ -46,6 +65,10 @@ class TableRows(Rows):
         """What the file itself declares."""
         return None
 
+    def blanks(self, name: str) -> set[str]:
+        """How the file spells the values that became None."""
+        return set()
+
 
 @dataclass
 class DataFile:
@@ -54,29 +77,94 @@ class DataFile:
     path: Path
     name: str
     types: Mapping[str, str] = field(default_factory=dict)
-    """`text` or `number`, for CSV columns."""
+    """`text` or `number`, for columns of cells."""
     finite: bool = False
-    """Refuse infinities, which JSON cannot carry to a system."""
+    """Refuse infinities, which JSON cannot carry to a system. Arrays can."""
     columns: Sequence[str] = ()
-    """The CSV columns that a spec names, which match whatever their letter case."""
+    """The columns that a spec names. They mark the header, and match whatever their letter case."""
     as_arrays: bool = False
     """Its columns will not become objects, so blocks may be larger."""
+    reading: Reading = field(default_factory=Reading)
+    setting: str | None = None
+    """The key of the spec under which `reading` is set."""
     problems: list[Diagnostic] = field(default_factory=list)
+    lines_read: int = 0
+    embedded: dict[str, bytes] = field(default_factory=dict)
+    """The media inside the block last read, by the names that stand for them in its rows."""
+
+    @cached_property
+    def shards(self) -> "list[DataFile]":
+        """Itself, or the data files of a folder."""
+        if not self.path.is_dir():
+            return [self]
+        from oloproof_files.shards import shards_in
+
+        inside = (path.relative_to(self.path) for path in shards_in(self.path, self.name))
+        return [replace(self, path=self.path / part, name=f"{self.name}/{part}", problems=[]) for part in inside]
 
     @property
     def suffix(self) -> str:
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+        return suffix_of(self.shards[0].path) if self.shards else ""
 
     @property
-    def is_csv(self) -> bool:
-        return self.suffix in (".csv", ".tsv")
+    def has_cells(self) -> bool:
+        """Its values are written as text, and only a column shows their type."""
+        return self.suffix in (".csv", ".tsv", ".xlsx")
 
     @property
     def unit(self) -> str:
-        return "row" if self.suffix in (".json", ".parquet") else "line"
+        return "row" if self.suffix in (".json", ".parquet", ".xlsx") or self.path.is_dir() else "line"
+
+    @property
+    def is_compressed(self) -> bool:
+        return self.path.suffix.lower() in _COMPRESSIONS
 
     def open(self) -> IO[bytes]:
-        return cast(IO[bytes], gzip.open(self.path) if self.path.suffix.lower() == ".gz" else self.path.open("rb"))
+        with self.path.open("rb") as start:
+            if start.read(len(_LFS_POINTER)) == _LFS_POINTER:
+                raise InputError("this is a Git LFS pointer, not the data", "run `git lfs pull`", Place(self.name))
+        stream: IO[bytes] = (compression_of(self.path) or io).open(self.path, "rb")
+        return stream
+
+    def open_text(self, errors: str = "strict") -> IO[str]:
+        return io.TextIOWrapper(self.open(), self.reading.encoding or "utf-8-sig", errors)
+
+    def whole_lines(self, size: int, span: range | None = None) -> Iterator[bytes]:
+        """UTF-8, about `size` bytes at a time. `span` takes only the lines that start at those bytes."""
+        stream: IO[Any] = self.open_text() if self.reading.encoding else self.open()
+        with stream:
+            if span and span.start:
+                stream.seek(span.start - 1)
+                stream.readline()
+            while data := stream.read(max(0, min(size, span.stop - stream.tell())) if span else size):
+                data += stream.readline(limits.RECORD_BYTES + 1) if data[-1:] not in ("\n", b"\n") else data[:0]
+                yield data.encode() if isinstance(data, str) else data
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Explains a failure to read the file, and ends by raising the problems reported in it."""
+        unpacker = compression_of(self.path)
+        damage = getattr(unpacker, "LZMAError", None) or getattr(unpacker, "ZstdError", zlib.error)
+        try:
+            yield
+        except UnicodeError:
+            raise self.undecodable() from None
+        except (OSError, EOFError, damage) as error:
+            message = f"cannot read the file: {getattr(error, 'strerror', None) or error}"
+            raise InputError(message, place=Place(self.name)) from None
+        self.check()
+
+    def advice(self, key: str, value: str, otherwise: str) -> str:
+        """`otherwise` is how to mend the file instead."""
+        if not self.setting or (self.setting == "system" and key != "encoding"):
+            return otherwise
+        flag = f" (or give --{key})" * (self.setting == "leakage" and key in READING_FLAGS)
+        return f"set `{key}: {value}` under `{self.setting}`{flag}, or {otherwise}"
+
+    def undecodable(self, line: int | None = None) -> InputError:
+        hint = self.advice("encoding", "NAME", "save the file as UTF-8")
+        hint += "; Windows programs write `cp1252` or `utf-16`" if self.setting else ""
+        return self.refusal(f"this is not {self.reading.encoding or 'UTF-8'} text", hint, line)
 
     def report(self, number: int, message: str, hint: str | None = None) -> None:
         if self.unit == "line":
@@ -90,6 +178,8 @@ class DataFile:
             raise self.refusal(f"stopped reading after {MOST_PROBLEMS} problems")
 
     def refusal(self, message: str, hint: str | None = None, line: int | None = None) -> InputError:
+        if line and self.unit == "row":
+            message, line = f"row {line}: {message}", None
         return InputError([*self._quoted(), Diagnostic(message, Place(self.name, line), hint)])
 
     def check(self) -> None:
@@ -101,7 +191,7 @@ class DataFile:
         wanted = {p.place.line for p in self.problems if p.place and p.place.line and p.place.source is None}
         if not wanted:
             return self.problems
-        with io.TextIOWrapper(self.open(), encoding="utf-8-sig", errors="replace") as stream:
+        with self.open_text("replace") as stream:
             lines = {number: line for number, line in enumerate(islice(stream, max(wanted)), 1) if number in wanted}
         return [_quote(p, lines[p.place.line]) if p.place and p.place.line in lines else p for p in self.problems]
 
@@ -115,7 +205,7 @@ def _quote(problem: Diagnostic, line: str) -> Diagnostic:
 
 
 class AllText(dict[str, str]):
-    """CSV column types under which no cell is in doubt."""
+    """Column types under which no cell is in doubt."""
 
     def get(self, key: str, default: Any = None) -> str:
         return "text"

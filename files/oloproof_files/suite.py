@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oloproof_files.media import MENTIONS_FILE, MediaFiles
+from oloproof_files.paths import write_whole
 from oloproof_files.rows import read_rows
 from oloproof_files.source import DataFile, Rows, TableRows
 from oloproof_schema.canonical import encode, fingerprint
 from oloproof_schema.cells import Cells, Lines
-from oloproof_schema.errors import Diagnostic, InputError, Place, closest, suggest
+from oloproof_schema.errors import Diagnostic, InputError, Place, suggest
+from oloproof_schema.reading import Reading
 from oloproof_schema.runs.suite import DatasetSpec, Dtype
 
 if TYPE_CHECKING:
@@ -46,10 +48,10 @@ class Suite:
         self.dataset = dataset
         types = {dataset.id or "id": "text", dataset.group_id or "group_id": "text", **dataset.types}
         named = [*(dataset.input or ()), *dataset.expected, *dataset.metadata] if dataset.maps_columns else CASE_KEYS
-        self.file = DataFile(
-            root / dataset.path, dataset.path, types, finite=True, columns=named, as_arrays=dataset.frame
-        )
-        self.media = MediaFiles.of(dataset, root)
+        as_arrays = dataset.frame and dataset.maps_columns
+        self.file = DataFile(root / dataset.path, dataset.path, types, True, named, as_arrays, dataset, "dataset")
+        self.media = MediaFiles.of(dataset, root, self.file.embedded)
+        self.has_embedded = False
         self.count = 0
         self._hashes = {column: hashlib.sha256() for column in COLUMNS}
         self._typed: TypedColumns | None = None
@@ -85,6 +87,7 @@ class Suite:
                 else:
                     self._hashes[column].update(each.data)
             self.count += size
+            self.has_embedded |= bool(self.file.embedded)
             yield Cases(cells, rows, has_ids)
         if not self.count:
             raise self.file.refusal("the suite has no cases")
@@ -102,7 +105,7 @@ class Suite:
                 raise self.file.refusal("these rows have no input column")
             return self._typed.of_table(rows, {"input": inputs, "expected": spec.expected, "metadata": spec.metadata})
         values = self._flat_rows(rows) if spec.maps_columns else self._case_rows(rows)
-        if self.file.is_csv:
+        if self.file.has_cells:
             values["expected"] = list(map(_without_empty_cells, values["expected"]))
         typed = {"input": self._typed.of_inputs(values["input"])} if self._typed else {}
         return {part: typed[part] if part in typed else Lines.of(values[part]) for part in _PARTS}
@@ -117,10 +120,7 @@ class Suite:
             None, [spec.id, spec.group_id, *spec.expected, *spec.metadata, *(spec.input or []), *spec.types]
         ):
             if not self.count and not any(name in row for row in rows):
-                hint = suggest(name, rows[0])
-                is_titled = self.file.is_csv and not closest(name, rows[0])
-                hint += "; the first row must be the header, with no title above it" if is_titled else ""
-                self.file.add(Diagnostic(f"there is no column `{name}`", Place(self.file.name), hint))
+                self.file.add(Diagnostic(f"there is no column `{name}`", Place(self.file.name), suggest(name, rows[0])))
         self.file.check()
 
     def _case_rows(self, rows: Rows) -> dict[str, list[Any]]:
@@ -182,6 +182,14 @@ class Suite:
         return Lines.of(files)
 
 
+def unpack_media(dataset: DatasetSpec, root: Path) -> None:
+    """A system is given the name of a file, so what the suite holds inside it must become one."""
+    for _ in (suite := Suite(dataset, root)):
+        for name, data in suite.file.embedded.items():
+            if not (path := root / name).is_file() or path.read_bytes() != data:
+                write_whole(path, data)
+
+
 def _without_empty_cells(expected: Any) -> Any:
     """An empty cell is an answer that no one gave, not an answer that is empty."""
     if isinstance(expected, dict) and "" in expected.values():
@@ -225,9 +233,9 @@ def read_names(file: DataFile, rows: Rows, key: str) -> list[Any]:
     return names
 
 
-def read_recorded(root: Path, name: str) -> dict[str, bytes]:
+def read_recorded(root: Path, name: str, encoding: str | None) -> dict[str, bytes]:
     """Outputs that were made elsewhere. Each id's is JSON: the row's `output`, or else all its other columns."""
-    file = DataFile(root / name, name, {"id": "text"})
+    file = DataFile(root / name, name, {"id": "text"}, reading=Reading(encoding=encoding), setting="system")
     outputs: dict[str, bytes] = {}
     for rows in read_rows(file):
         for number, row, case_id in zip(rows.numbers, rows.values, read_names(file, rows, "id"), strict=False):

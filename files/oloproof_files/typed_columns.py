@@ -31,6 +31,7 @@ class _Seen:
     declared: Dtype | None = None
     categories: dict[Any, None] = field(default_factory=dict)
     blanks: set[str] = field(default_factory=set)
+    has_infinity: bool = False
 
 
 class TypedColumns:
@@ -41,8 +42,11 @@ class TypedColumns:
 
     def of_table(self, rows: TableRows, roles: dict[str, list[str]]) -> dict[str, Cells]:
         vectors = {role: {(name,): rows.vector(name) for name in names} for role, names in roles.items()}
-        for vector in vectors["expected"].values() if self._file.is_csv else ():
+        for vector in vectors["expected"].values() if self._file.has_cells else ():
             vector.table = [None if value == "" else value for value in vector.table]
+        for (name,), vector in (vectors["expected"] | vectors["metadata"]).items():
+            if _has_infinity(vector):
+                raise self._file.refusal(f"column `{name}` holds an infinite number, which only an input may")
         self._note(Frame(vectors["input"]), rows)
         return {role: Frame(fields) if fields else Lines.nulls(len(rows.numbers)) for role, fields in vectors.items()}
 
@@ -58,6 +62,8 @@ class TypedColumns:
             seen = self._seen.setdefault(name, _Seen({type(None)} if self._rows else set()))
             seen.types.update(self._types_in(name, vector, seen))
             seen.declared = rows.dtype(name) if rows else None
+            seen.blanks |= rows.blanks(name) if rows else set()
+            seen.has_infinity |= _has_infinity(vector)
             seen.categories |= dict.fromkeys((seen.declared and seen.declared.categories) or ())
         self._rows += len(inputs)
 
@@ -65,8 +71,7 @@ class TypedColumns:
         if vector.numbers is not None:
             return [_KINDS[vector.numbers.dtype.kind]]
         types = set(map(type, vector.table))
-        seen.blanks |= {""} if self._file.is_csv and type(None) in types else set()
-        if not self._file.is_csv or str not in types:
+        if not self._file.has_cells or str not in types:
             return types
         # pandas reads a code such as 00123 as a number, and many words as no value.
         seen.blanks |= (blanks := _PANDAS_BLANKS.intersection(vector.table))
@@ -90,6 +95,10 @@ class TypedColumns:
         return [[(name, state.hexdigest()) for name, state in self._hashes.items()], dtypes]
 
 
+def _has_infinity(vector: Vector) -> bool:
+    return vector.numbers is not None and vector.numbers.dtype.kind == "f" and bool(np.isinf(vector.numbers).any())
+
+
 def _dtype(seen: _Seen) -> Dtype:
     types, has_gaps = seen.types - {type(None)}, type(None) in seen.types or bool(seen.blanks)
     if seen.declared and seen.declared.name == "category":
@@ -104,4 +113,4 @@ def _dtype(seen: _Seen) -> Dtype:
     name = seen.declared.name if seen.declared else name
     if has_gaps and name.startswith(("int", "uint", "bool")) and name != "boolean":
         name = "object" if name == "bool" else "float64"
-    return Dtype(name=name, blanks=sorted(seen.blanks))
+    return Dtype(name=name, blanks=sorted(seen.blanks), has_infinity=seen.has_infinity)

@@ -246,6 +246,8 @@ def headline(verdict: Verdict) -> str:
 
 def leakage(status: LeakageStatus) -> str:
     files = ", ".join(status.training)
+    if status.status == "left_out":
+        return f"{counted(status.leaked, 'case')} found in {files}, and left out of every interval."
     if status.status == "leaked":
         return f"{counted(status.leaked, 'case')} of the suite found in {files}."
     return f"No case was found in {files}." if status.status == "clean" else "Not checked against training data."

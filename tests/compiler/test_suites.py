@@ -1,9 +1,17 @@
+import bz2
 import gzip
+import io
 import json
+import lzma
+from datetime import date
+from decimal import Decimal
 
 import pyarrow
 import pyarrow.parquet
 import pytest
+import zstandard
+from openpyxl import Workbook
+from PIL import Image
 
 from oloproof_files.suite import Suite
 from oloproof_schema.canonical import decode_lines
@@ -17,6 +25,16 @@ ROWS = [
 ]
 CSV = 'id,zip,income,note,vip,label\n1,00123,1.5,"a, é\nb",true,1\n2,12345,,NA,false,0\n'
 JSONL = "".join(json.dumps(row) + "\n" for row in ROWS)
+
+
+def workbook(**sheets):
+    book = Workbook(write_only=True)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(data := io.BytesIO())
+    return data.getvalue()
 
 
 def read(project, name, content=None, **roles):
@@ -42,6 +60,12 @@ def read(project, name, content=None, **roles):
         ("a.csv", ',id,zip,income,note,vip,label\n0,1,00123,1.5,"a, é\nb",True,1\n1,2,12345,,NA,False,0\n'),
         ("a.tsv", 'id\tzip\tincome\tnote\tvip\tlabel\n1\t00123\t1.5\t"a, é\nb"\ttrue\t1\n2\t12345\t\tNA\tfalse\t0\n'),
         ("a.parquet", None),
+        ("a.csv", "Loans, first quarter\nExported,today\n\n" + CSV),
+        ("a.csv", "Loans,,,,,\n" + CSV),
+        ("a.csv.bz2", bz2.compress(CSV.encode())),
+        ("a.csv.xz", lzma.compress(CSV.encode())),
+        ("a.jsonl.zst", zstandard.compress(JSONL.encode())),
+        ("a.xlsx", workbook(data=[["Loans"], [], list(ROWS[0]), *(list(row.values()) for row in ROWS)], empty=[])),
     ],
 )
 def test_however_it_is_saved_it_is_the_same_suite(project, name, content):
@@ -90,13 +114,22 @@ def test_roles_types_and_dotted_headers(project):
         ("a.csv", "input,expected\n1,2\n1,2,3\n", "a.csv:3:1: this row has 3 cells"),
         ("a.csv", "input,input\n1,2\n", "two columns are named `input`"),
         ("a.csv", 'input\n"open\nmore\n', "a.csv:2: invalid CSV"),
-        ("a.csv", 'input,expected\n5,a\n"1,234",a\n', "`1,234` in column `input` is not a plain number"),
+        ("a.csv", 'input,expected\n5,a\n"1,234",a\n', "`1,234` in column `input` has two readings"),
         ("a.csv", "input,expected\n5,a\n12%,a\n", "`12%` in column `input`"),
         ("a.csv", "input,expected\n" + "5,a\n" * 20 + "about 6,a\n", "a.csv:22:1: `about 6` in column `input`"),
         ("a.csv", "input;expected\n1,5;1.234\n", "`1.234` in column `expected`"),
         ("a.csv", 'input,expected\n"1,2",a\n', "`1,2` in column `input`"),
         ("a.parquet", "PAR1", "invalid Parquet"),
-        ("a.xlsx", "x", "cannot tell the format"),
+        ("a.xlsx", "x", "invalid workbook"),
+        ("a.xlsx", workbook(train=[["input"], [1]], test=[["input"], [2]]), "the sheets `train`"),
+        ("a.xlsx", workbook(test=[["input"], ["=1+1"]]), "A2 has no saved result"),
+        ("a.xls", "x", "cannot tell the format"),
+        ("a.csv.xz", b"not packed at all", "cannot read"),
+        ("a.csv", "input;expected\n52.000;a\n", "`52.000` in column `input` has two readings"),
+        ("a.csv", "input,expected\n1.5,a\ninf,a\n", "`inf` in column `input` is infinite"),
+        ("a.csv", "input,expected\na,1\na,None\n", "`None` in column `expected` may be an answer"),
+        ("a.csv", "input,expected\n" + "5,a\n" * 17 + "unknown,a\n" * 3, "`unknown` in column `input`"),
+        ("a.csv", "input,expected\n555 123 456,a\n", "`555 123 456` in column `input`"),
     ],
 )
 def test_a_bad_suite_is_refused_by_place(project, name, content, complaint):
@@ -128,3 +161,84 @@ def test_a_row_without_a_label_is_named_and_counts_as_missing(project):
     outcome = project.cli("run", "--json")
     assert (outcome.decision["failures"], outcome.decision["cases"]["missing"]) == (0, 1)
     assert "first on line 62 of a.csv" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("cells", "keys", "values"),
+    [
+        (["52.000", "1.234,5"], {}, [52_000, 1234.5]),
+        (["52.000"], {"decimal": ","}, [52_000]),
+        (["52.000"], {"decimal": "."}, [52.0]),
+        (["12%", "0.5%"], {}, [0.12, 0.005]),
+        (["$1,200", "($3.50)", ""], {}, [1200, -3.5, None]),
+        (["1\xa0200,50 €"], {}, [1200.5]),
+        (["3.10", "3.1"], {}, ["3.10", "3.1"]),
+        (["3.10", "3.1", "3.05"], {}, [3.1, 3.1, 3.05]),
+        (["+4930123", "110"], {}, ["+4930123", "110"]),
+        (["None", "Some"], {}, ["None", "Some"]),
+        (["1", "None"], {"types": {"x": "text"}}, ["1", "None"]),
+        (["1", "2", "unknown", "unknown"], {"blanks": ["unknown"]}, [1, 2, None, None]),
+        (["1", "2", "5+", "5+"], {}, ["1", "2", "5+", "5+"]),
+    ],
+)
+def test_a_column_settles_what_its_cells_mean(project, cells, keys, values):
+    text = "x;y\n" + "".join(f"{cell};a\n" for cell in cells)
+    assert [row["x"] for row in read(project, "a.csv", text, expected=["y"], **keys)[1]["input"]] == values
+
+
+def test_a_quote_that_never_closes_swallows_no_row_of_a_tsv(project):
+    texts = ['"Well, he said', "plain", 'so it ends"', '"quoted" twice']
+    assert read(project, "a.tsv", "input\texpected\n" + "".join(f"{text}\ta\n" for text in texts))[1]["input"] == texts
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize(("name", "text"), [("a.csv", CSV), ("a.jsonl", JSONL.replace("\\u00e9", "é"))])
+def test_another_encoding_is_read_once_it_is_named(project, encoding, name, text):
+    with pytest.raises(InputError) as refusal:
+        read(project, name, text.encode(encoding), expected=["label"])
+    assert "`encoding: NAME` under `dataset`" in refusal.value.diagnostics[0].hint
+    assert read(project, name, expected=["label"], encoding=encoding) == read(project, name, text, expected=["label"])
+
+
+def test_shards_share_their_types_and_folders_are_columns(project):
+    for name, text in {
+        "year=2025/a.csv": "zip,y\n12345,1\n",
+        "year=2026/b.csv": "y,zip\n0,00123\n",
+        "_SUCCESS": "",
+    }.items():
+        project.write(f"data/{name}", text)
+    _, columns = read(project, "data", expected=["y"])
+    assert columns["input"] == [{"zip": "12345", "year": 2025}, {"zip": "00123", "year": 2026}]
+    project.write("data/c.csv", "postcode,y\n1,1\n")
+    with pytest.raises(InputError, match="differ in the column"):
+        read(project, "data", expected=["y"])
+
+
+def test_every_parquet_type_is_a_plain_value(project):
+    columns = {
+        "price": ([Decimal("1.50")], None, 1.5),
+        "at": ([1767312000_000_000_001], pyarrow.timestamp("ns"), "2026-01-02T00:00:00.000000001"),
+        "day": ([date(2026, 1, 2)], None, "2026-01-02"),
+        "plan": (["gold"], pyarrow.dictionary(pyarrow.int8(), pyarrow.string()), "gold"),
+        "counts": ([[("a", 1)]], pyarrow.map_(pyarrow.string(), pyarrow.int8()), {"a": 1}),
+        "prices": ([[Decimal(2)]], None, [2]),
+    }
+    table = pyarrow.table(
+        {name: pyarrow.array(values, kind) for name, (values, kind, _) in columns.items()} | {"y": [1]}
+    )
+    (project.root / "data/region=north").mkdir(parents=True)
+    pyarrow.parquet.write_table(table, project.root / "data/region=north/0.parquet")
+    wanted = {name: value for name, (*_, value) in columns.items()} | {"region": "north"}
+    assert read(project, "data", expected=["y"])[1]["input"] == [wanted]
+
+
+def test_an_image_inside_parquet_reaches_the_system_as_a_file(project):
+    rows = []
+    for width in range(1, 31):
+        Image.new("L", (width, 1)).save(data := io.BytesIO(), "PNG")
+        rows.append({"image": {"bytes": data.getvalue(), "path": "a.png"}, "label": width})
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), project.root / "a.parquet")
+    app = "from PIL import Image\ndef predict(case):\n    return {'label': Image.open(case['image']).width}\n"
+    project.setup(app=app, dataset={"path": "a.parquet", "expected": "label"})
+    assert project.cli("plan", "--dry-run").code == 0 and not (project.root / ".oloproof").exists()
+    assert [project.cli(command).code for command in ("run", "gate")] == [0, 0]

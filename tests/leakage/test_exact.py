@@ -2,9 +2,11 @@ import gzip
 import json
 
 import numpy as np
+import pandas as pd
 import pyarrow
 import pyarrow.parquet
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -34,6 +36,16 @@ TABLE = "id,income,age,region,label,fee\n1,99.5,1,West,no,$3\n2,41.5,31,north  e
         ("Hi there", {"input": "hi there"}),
         ({"a": 0.1}, {"a": float(np.float32(0.1))}),
         ({"a": float(np.float32(0.1))}, {"a": 0.1}),
+        ({"v": [1 / 3, 2 / 3]}, {"v": [0.3333333333, 0.6666666667]}),
+        ({"a": 20_000_001}, {"a": float(np.float32(20_000_001))}),
+        ({"a": True, "v": [False]}, {"a": 1, "v": [0]}),
+        ({"zip": "02134"}, {"zip": 2134}),
+        ({"day": "2026-01-02"}, {"day": "2026-01-02 00:00:00"}),
+        ({"day": "2026-01-02"}, {"day": 1767312000000}),
+        ({"day": "1970-03-01"}, {"day": 5097600000}),
+        ({"day": 1767312000}, {"day": "2026-01-02T01:00:00+01:00"}),
+        ({"idx": 0, "a": 1}, {"idx": 7, "a": 1}),
+        ({"request_id": "r-1", "a": 1}, {"request_id": "r-2", "a": 1}),
     ],
 )
 def test_a_copy_is_leaked_however_it_is_written(check, case, row):
@@ -46,10 +58,12 @@ def test_a_copy_is_leaked_however_it_is_written(check, case, row):
     [
         ({"a": 2**53}, {"a": 2**53 + 1}),
         ({"a": float(2**53)}, {"a": 2**53 + 1}),
-        ({"a": True}, {"a": 1}),
-        ({"a": [0, 1]}, {"a": [False, True]}),
+        ({"a": True}, {"a": 0}),
+        ({"a": 20_000_001}, {"a": 20_000_000}),
+        ({"a": "2026-01-02"}, {"a": "2026-01-02 00:00:01"}),
+        ({"a": 1.5, "user_id": 7}, {"a": 1.5, "user_id": 8}),
         ({"a": -1}, {"a": -2}),
-        ({"a": 0.1}, {"a": 0.1 + 1e-12}),
+        ({"a": 0.1}, {"a": 0.1000001}),
         ({"a": [1, 2]}, {"a": [2, 1]}),
         ({"a": 1, "b": 2}, {"a": 2, "b": 1}),
         ({"a": "00123x"}, {"a": "123x"}),
@@ -80,7 +94,7 @@ def test_flat_rows_match_nested_cases(check, name, content):
 def test_csv_cells_match_the_values_that_they_spell(check):
     case = {"flag": True, "code": "00123", "gap": None, "tags": [1, "b"], "n": 2}
     table = 'flag,code,gap,tags,n\nFalse,1,x,[],inf\nTRUE,00123,NA,"[1, ""B""]",2.0\n'
-    assert check([case, case | {"code": "123"}], table, name="t.csv").json["leaked"] == ["c0"]
+    assert check([case, case | {"code": "124"}], table, name="t.csv").json["leaked"] == ["c0"]
 
 
 def test_parquet_with_structs_and_float32(check, project):
@@ -150,6 +164,8 @@ def test_blank_cases_and_rows_without_the_fields_are_counted(check):
         (LOANS, "t.csv", "income,age,region\n1,2,3\n", [], "holds numbers here, but text in the suite"),
         (LOANS, "t.jsonl", [{"income": 40.5, "age": 30, "region": ""}], [], "blank in every row"),
         (LOANS, "t.csv", TABLE.replace("41.5", "$41.50"), [], "t.csv:3"),
+        ([{"day": "2026-01-02"}], "t.csv", "day\n02/01/2026\n", [], "holds text here, but dates in the suite"),
+        (LOANS, "t.csv", TABLE.replace("West", "Süd").encode("cp1252"), [], "--encoding"),
         (LOANS, "t.jsonl", json.dumps(LOANS[0]) + "\n{oops\n", [], "t.jsonl:2"),
         (LOANS, "t.jsonl.gz", gzip.compress(json.dumps(LOANS[0]).encode())[:-9], [], "cannot read"),
         (LOANS, "t.parquet", "not parquet", [], "invalid Parquet"),
@@ -182,5 +198,63 @@ def test_each_case_needs_only_one_file_that_can_compare_it(check, project):
 
 @given(st.lists(st.recursive(st.none() | st.booleans() | st.integers() | st.floats() | st.text(), st.lists)), st.data())
 def test_whole_columns_take_the_same_form_as_single_values(values, data):
-    form = Form(data.draw(st.none() | st.integers(0, 15)), data.draw(st.booleans()))
+    form = Form(data.draw(st.none() | st.integers(0, 15)))
     assert list(form.column(values)) == [form.value(value) for value in values]
+
+
+SAVINGS = {
+    "t.jsonl": lambda table, path: table.to_json(path, orient="records", lines=True, date_format="iso"),
+    "t.xlsx": lambda table, path: table.to_excel(path, index=False),
+    "t.csv": lambda table, path: table.astype(dict.fromkeys("abc", "float32")).to_csv(path, sep=";", decimal=","),
+    "t.parquet": lambda table, path: table.astype(dict.fromkeys("abc", "float32")).to_parquet(path),
+}
+
+
+@pytest.mark.parametrize("name", SAVINGS)
+@pytest.mark.parametrize("lossy", ["suite", "training"])
+def test_what_saving_loses_hides_no_copy(project, name, lossy):
+    draws = np.random.default_rng(0)
+    table = pd.DataFrame(draws.normal(size=(400, 3)) * [1e-5, 1, 1e6], columns=list("abc"))
+    table = table.assign(day=pd.date_range("2026-01-01", periods=400), vip=table["b"] > 0, label=1)
+    # The last rows are their neighbours' but for one real difference.
+    training = pd.concat([table[100:300], table[300:].assign(b=table["b"] * 1.00001)])
+    sides = {"suite": table.assign(counter=range(400)), "training": training.assign(counter=range(300))}
+    for side, rows in sides.items():
+        SAVINGS[name](rows, project.root / name) if side == lossy else rows.to_csv(project.root / "whole.csv")
+    suite, training = (name if side == lossy else "whole.csv" for side in sides)
+    project.write("oloproof.yaml", {"dataset": {"path": suite, "expected": "label"}})
+    result = project.cli("leakage", "check", "--training", training, "--json").json
+    assert (result["leaked"], result["identifiers"]) == ([f"row-{n}" for n in range(101, 301)], ["counter"])
+
+
+def test_a_folders_name_is_a_column(check, project):
+    project.write("data/region=north%20east/a.csv", "income,age\n41.5,31\n")
+    project.write("data/region=west/a.csv", "income,age\n40.5,30\n")
+    assert check(LOANS, None, name="data").json["leaked"] == ["c1"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("b.arrow", "ARROW1", "`b.arrow` may hold data"),
+        ("b.csv.dvc", "outs: []", "dvc pull"),
+        ("b.csv", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        ("b.jsonl.zst", zstandard.compress(b'{"n": 2}\n' * 9)[:-4], "cannot read"),
+        ("b.jsonl", None, "broken link"),
+    ],
+)
+def test_a_file_that_was_not_read_is_never_clean(check, project, name, content, words):
+    for each, text in {"a.csv": "n\n1\n", "a.csv.dvc": "outs: []", "README.md": "# Data", "_SUCCESS": ""}.items():
+        project.write(f"data/{each}", text)
+    assert check([{"n": 2}], None, name="data").code == 0
+    project.write(f"data/{name}", content) if content else (project.root / "data" / name).symlink_to("gone")
+    refused = check([{"n": 2}], None, name="data")
+    assert refused.code == 2 and words in refused.err
+    assert check([{"n": 2}], None, "--ignore", "b.*", name="data").code == 0
+
+
+def test_compressed_shards_and_linked_folders_are_read(check, project):
+    project.write("data/a.jsonl.zst", zstandard.compress(b'{"n": 0}\n') + zstandard.compress(b'{"n": 1}\n'))
+    project.write("elsewhere/b.jsonl", [{"n": 2}])
+    (project.root / "data/more").symlink_to(project.root / "elsewhere")
+    assert check([{"n": n} for n in (1, 2, 3)], None, name="data").json["leaked"] == ["c0", "c1"]

@@ -155,3 +155,33 @@ def test_the_clean_suite_keeps_its_format_and_checks_clean(project, name):
     assert check(name, "--write-clean", f"clean-{name}").code == 3
     result = check(f"clean-{name}", "--json").json
     assert (result["status"], result["cases"]) == ("clean", 2)
+
+
+def leaking(project, share, wrong=6, **policy):
+    """The first four cases have leaked: two right and two wrong."""
+    suite = cases(100 - wrong, wrong)
+    project.setup(
+        suite, policy={"leakage": "required", "max_leaked_share": share}, leakage={"training": "t.jsonl"}, **policy
+    )
+    project.write("t.jsonl", [case["input"] for case in (*suite[:2], *suite[-2:])])
+    return project.cli("run", "--json")
+
+
+def test_a_few_leaked_cases_leave_every_interval_and_the_rest_decide(project):
+    assert leaking(project, 0.03).json["reasons"] == ["leakage_found"]
+    run = leaking(project, 0.04)
+    assert (run.code, run.json["release_action"], run.json["leakage"]["status"]) == (0, "ALLOW", "left_out")
+    assert (run.decision["estimate"], run.json["with_leaked"][0]["estimate"]) == (92 / 96, 0.94)
+    assert "Without leaked cases" in project.cli("gate").out and project.cli("status").code == 0
+    project.write("more.jsonl", [{"n": 50, "say": "a"}])
+    record(project, name="more.jsonl")
+    assert (project.cli("status").code, gate(project)) == (3, (3, "leaked"))
+
+
+def test_leaked_cases_still_count_as_failures_and_leave_comparisons(project):
+    rules = [
+        {"id": "few", "metric": "correct", "kind": "observed_count", "max_failures": 5},
+        {"id": "same", "metric": "correct", "kind": "non_inferiority", "margin": 0.1},
+    ]
+    assert [leaking(project, 0.04, rules=rules).json["decisions"][0]["failures"] for _ in range(2)] == [6, 6]
+    assert project.cli("compare", "latest", "latest~1", "--json").decision["cases"]["observed"] == 96

@@ -105,3 +105,18 @@ def test_a_clean_record_lapses_when_a_training_image_is_replaced(project, photo)
     assert project.cli("gate", "--json", "--set", "system.ignore=[b.png]").json["reasons"] == ["leakage_not_checked"]
     (project.root / "b.png").unlink()
     assert project.cli("gate").code == 0
+
+
+def test_media_are_the_same_under_any_name_and_inside_parquet(check, project):
+    import pandas as pd
+    from PIL import Image
+
+    for name, shade in (("a.png", 10), ("b.avif", 200)):
+        Image.new("RGB", (8, 8), (shade, 0, 0)).save(project.root / name)
+    project.write("c.nii", b"volume")
+    for name in ("b.avif", "c.nii"):
+        project.write(f"train/other-{name}", (project.root / name).read_bytes())
+    cases = [{"image": name} for name in ("a.png", "b.avif", "c.nii")]
+    assert check(cases, None, name="train").json["leaked"] == ["c1", "c2"]
+    inside = pd.DataFrame({"image": [{"bytes": (project.root / "a.png").read_bytes(), "path": None}]})
+    assert check(cases, inside.to_parquet(), name="t.parquet").json["leaked"] == ["c0"]

@@ -21,7 +21,7 @@ def ids(count):
         (REVIEW, REVIEW.replace(",", " -") + "!!", True),
         (REVIEW, REVIEW.replace("whole", "full"), True),
         (REVIEW, REVIEW.replace("whole ", ""), True),
-        (REVIEW, f"Review: {REVIEW}. Thanks", True),
+        (REVIEW, f"Review: {REVIEW.replace('whole ', '')}. Thanks", True),
         (CHINESE, CHINESE.replace("非常", "很"), True),
         (REVIEW, "The battery lasted through a whole day at the office, and the screen is bright", False),
         ("What is 17 + 4?", "What is 17 - 4?", False),

@@ -3,9 +3,6 @@
 import os
 import signal
 
-import pytest
-from distributed import LocalCluster
-
 from support.project import cases
 from support.waiting import wait_for
 
@@ -24,13 +21,6 @@ def predict(case):
         os._exit(0)
     return {"label": "a" if case["n"] < LIMIT else "b"}
 """
-
-
-@pytest.fixture
-def cluster():
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": None}
-    with LocalCluster(n_workers=2, threads_per_worker=1, scheduler_kwargs={"dashboard": False}, **options) as cluster:
-        yield cluster
 
 
 def test_a_cluster_that_loses_a_worker_yields_the_local_evidence(project, cluster):

@@ -51,6 +51,11 @@ def scores(project, evaluator, pairs):
             [({"a": 1}, 0, 1), ('```JSON\n{"a": 1}\n```', 0, 1), ('{"a": 1', 0, 0), ('{"a": NaN}', 0, 0), ([], 0, 0)],
         ),
         ({"type": "json_schema", "schema": {"required": ["a"]}}, [("not JSON", 0, 0)]),
+        (
+            {"type": "json_schema", "schema": {"type": "string", "format": "date"}},
+            [("2026-01-02", 0, 1), ("soon", 0, 0)],
+        ),
+        ({"type": "json_schema", "schema": {"type": "string", "format": "date-time"}}, [("soon", 0, 0)]),
         ({"type": "json_schema", "schema": {"enum": ["yes"]}}, [("yes", 0, 1), ("no", 0, 0)]),
         (
             {"type": "predictive_absolute_error", "field": None, "target_range": [0, 10]},

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from oloproof_compiler.diff import stricter
 from oloproof_compiler.diff.changes import UNKNOWN, Changes, describe, meaning, named
-from oloproof_compiler.diff.stricter import Direction, ignored
+from oloproof_compiler.diff.stricter import Direction, harmless, ignored
 from oloproof_compiler.project import Compilation
 from oloproof_files.bulk import collector_paused
 from oloproof_files.paths import digest_file, files_under, relative
@@ -19,6 +19,9 @@ _DIRECTIONS: dict[str, Direction] = {
     "training": ignored,
     "round": stricter.when_lower,
     "near": stricter.at(True),
+    "allow_short": stricter.at(False),
+    "ignore": lambda before, after: stricter.only_if(set(after) <= set(before)),
+    "encoding": harmless,
     "tolerance": stricter.when_higher,
 }
 

@@ -13,7 +13,7 @@ from oloproof_compiler.session import Session
 from oloproof_compiler.survey import Survey
 from oloproof_files.outputs import is_among, refuse_input
 from oloproof_files.paths import files_under, relative
-from oloproof_files.source import DataFile
+from oloproof_files.source import suffix_of
 from oloproof_schema.base import Model
 from oloproof_schema.errors import Diagnostic, InputError, Place
 from oloproof_schema.leakage.plan import CleanSuiteStep, LeakagePlan, LeakageStep
@@ -67,8 +67,11 @@ def _check_destination(path: Path, session: Session, suite: SuiteStep) -> None:
     refuse_input(path, [*inputs, *(file for folder in inputs for file in files_under(folder))])
     if any(is_among(folder, inputs) for folder in path.resolve().parents):
         raise InputError("the clean suite would become training data", "write it to another folder", Place(str(path)))
-    suffix = DataFile(session.root / suite.dataset.path, "").suffix
-    if DataFile(path, "").suffix != suffix:
+    source = session.root / suite.dataset.path
+    if source.is_dir() or (suffix := suffix_of(source)) == ".xlsx":
+        hint = "set `max_leaked_share` in the policy instead, or remove the cases that --json lists"
+        raise InputError("--write-clean copies one text or Parquet file, not a folder or a workbook", hint)
+    if suffix_of(path) != suffix:
         raise InputError("the clean suite keeps the suite's format", f"end its name in {suffix}", Place(str(path)))
 
 
@@ -78,7 +81,7 @@ def _with_flags(check: LeakageSpec, flags: Mapping[str, Any]) -> LeakageSpec:
     except ValidationError as failure:
         error = failure.errors()[0]
         flag = str(error["loc"][0]).removesuffix("s")
-        raise InputError(f"--{flag} {error['msg'].partition(' ')[2]}") from None
+        raise InputError(f"--{flag} {error['msg'].removeprefix('Input ').removeprefix('Value error, ')}") from None
     if "tolerance" in flags and not check.near:
         raise InputError("--tolerance applies only to near duplicates", "add --near")
     return check

@@ -16,7 +16,11 @@ _DEMANDS: dict[str, Direction] = {
     "minimum_evaluator_agreement": stricter.when_higher,
     "maximum_evaluator_bias": stricter.when_lower,
 }
-_SETTINGS: dict[str, Direction] = {"leakage": stricter.at("required"), "version": ignored}
+_SETTINGS: dict[str, Direction] = {
+    "leakage": stricter.at("required"),
+    "max_leaked_share": stricter.when_lower,
+    "version": ignored,
+}
 _APPROXIMATE = "allow_approximate_methods"
 _LIMITS: dict[str, Direction] = {
     "id": harmless,

@@ -95,6 +95,10 @@ def compile_run(
     if copies and system and system.spec.recorded:
         hint = "relations need a `callable`, `http` or `chat` system"
         config.report(("system", "recorded"), "recorded outputs cannot answer for perturbed copies", hint, key=True)
+    infinite = [name for name, dtype in suite.dtypes.items() if dtype.has_infinity] if suite else []
+    if infinite and system and (copies or not system.spec.takes_tables):
+        hint = "only a system that takes tables, with no relations, can be given one"
+        config.report(("dataset",), f"column `{infinite[0]}` holds an infinite number, which JSON cannot carry", hint)
     leakage = [leakage_step(session, config, check)] if (check := part("leakage")) else []
     evaluator_digests = {name: session.read_file(name) for names in files.values() for name in names}
     if session.failed or not (project and release and policy and suite and system):

@@ -45,7 +45,7 @@ def check_system(
         network.add_endpoint(document, ("system", "chat"), system.chat)
     elif recorded:
         files.append(recorded)
-        _check_recorded(session, document, recorded, case_ids)
+        _check_recorded(session, document, recorded, system.encoding, case_ids)
     applies = {
         "batch_size": (system.runs_here, "only a `callable` or a `model` is batched"),
         "batch_format": (system.callable, "only a `callable` has a `batch_format`"),
@@ -103,9 +103,9 @@ def check_prompt(document: Document, survey: Survey) -> None:
             survey.require_field(document, at, "input", name)
 
 
-def _check_recorded(session: Session, document: Document, name: str, case_ids: set[str]) -> None:
+def _check_recorded(session: Session, document: Document, name: str, encoding: str | None, case_ids: set[str]) -> None:
     with session.reading_data():
-        lacking = sorted(case_ids - read_recorded(session.root, name).keys())
+        lacking = sorted(case_ids - read_recorded(session.root, name, encoding).keys())
         if lacking:
             document.report(
                 ("system", "recorded"),

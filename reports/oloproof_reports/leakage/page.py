@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from oloproof_reports import sentences
-from oloproof_reports.leakage.summary import check_banner, training_table, uncompared_notes
+from oloproof_reports.leakage.summary import check_banner, spot_name, training_table, uncompared_notes
 from oloproof_reports.view.blocks import Badge, Column, Facts, Filter, Heading, Inline, Listing, Page, Row, Span, Table
 from oloproof_reports.view.pieces import case_name, clip, code, section, short, some_ids
 from oloproof_reports.view.records import leakage_badge, path_of, record_table
 from oloproof_reports.view.tables import Room, listings, with_listings
 from oloproof_schema.errors import counted
-from oloproof_schema.leakage.record import LeakageCheck
+from oloproof_schema.leakage.record import LeakageCheck, Spot
 from oloproof_schema.record import Stored
 
 _MATCHES = {"exact": Badge("bad", "Exact copy"), "near": Badge("bad", "Near duplicate")}
@@ -35,13 +35,15 @@ def check_pages(stored: Stored[LeakageCheck], room: Room) -> list[Page]:
 
 def _leaked_cases(stored: Stored[LeakageCheck], room: Room) -> list[Listing]:
     groups = [
-        (match, file.path, file.leaked if match == "exact" else file.near)
+        (match, file, file.leaked if match == "exact" else file.near)
         for match in _MATCHES
         for file in stored.record.files
     ]
     rows: list[Row] = []
-    for match, path, ids in groups:
-        rows += [Row((case_name(case), _MATCHES[match], code(path)), match) for case in ids[: room.rows - len(rows)]]
+    for match, file, ids in groups:
+        for case in ids[: room.rows - len(rows)]:
+            spot = spot_name(file.spots.get(case) or Spot(file=file.path))
+            rows.append(Row((case_name(case), _MATCHES[match], code(spot)), match))
     whole = Table("Leaked cases", [Column("Case", "name"), Column("Match", "short"), Column("Training file")], rows)
     filters = [Filter("Match", [(match, badge.word) for match, badge in _MATCHES.items()])]
     return listings(path_of(stored), whole, sum(len(ids) for *_, ids in groups), room, filters) if rows else []

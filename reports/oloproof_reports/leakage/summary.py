@@ -1,15 +1,18 @@
 """This module describes a leakage check, and a suite's leakage status."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from oloproof_reports import sentences
 from oloproof_reports.view.blocks import Banner, Block, Bullets, Column, Inline, Link, Paragraph, Span, Summary
-from oloproof_reports.view.pieces import clip, code, prose, short, some_ids
+from oloproof_reports.view.pieces import clip, code, metric_named, prose, short, some_ids
 from oloproof_reports.view.records import leakage_badge
 from oloproof_reports.view.tables import table
 from oloproof_schema.errors import counted
-from oloproof_schema.leakage.record import LeakageCheck, LeakageResult
-from oloproof_schema.release.verdict import LeakageStatus
+from oloproof_schema.leakage.record import LeakageCheck, LeakageResult, Spot
+from oloproof_schema.release.verdict import LeakageStatus, Measurement, Verdict
+from oloproof_schema.scoring.plan import Metric
 
 _MOST_IDS = 10
 
@@ -23,7 +26,11 @@ def leakage_summary(result: LeakageResult) -> Summary:
         for title, ids in (("Exact copies", check.leaked), ("Near duplicates", check.near))
         if ids
     ]
-    steps = ["Retrain without them, or write the suite without them with --write-clean FILE."] if found else []
+    steps = (
+        ["Retrain without them, write the suite without them with --write-clean FILE, or set `max_leaked_share`."]
+        if found
+        else []
+    )
     if found == check.cases:
         steps = ["Every case is in the training data, so there is no clean suite to write."]
     elif result.clean_suite:
@@ -40,6 +47,7 @@ def leakage_summary(result: LeakageResult) -> Summary:
             check_banner(check), steps=list(map(prose, steps)), word=check.status.status, exit_code=result.exit_code
         ),
         [*training_table(check), *([Bullets(leaks)] if leaks else []), *uncompared_notes(check)],
+        _spot_list(result),
     )
 
 
@@ -68,6 +76,10 @@ def training_table(check: LeakageCheck) -> list[Block]:
 
 def uncompared_notes(check: LeakageCheck) -> list[Block]:
     notes = [f"Not compared, being blank: {counted(check.empty_cases, 'case')}."] if check.empty_cases else []
+    if check.short_cases:
+        notes.append(f"Too short to look for inside long documents: {counted(check.short_cases, 'case')}.")
+    if check.identifiers:
+        notes.append(f"Not compared, as they only count or name the rows: {', '.join(check.identifiers[:20])}.")
     for file in check.files:
         if file.skipped_rows:
             notes.append(f"Skipped, having none of the fields: {counted(file.skipped_rows, 'row')} of {file.path}.")
@@ -87,3 +99,29 @@ def leakage_blocks(status: LeakageStatus, linked: bool = True) -> list[Block]:
     lead = (leakage_badge(status), " ") if linked else "Leakage: "
     links = [(" ", leakage_link(check)) for check in status.checks[:5] if linked]
     return [Paragraph((lead, clip(sentences.leakage(status), 500), *links))]
+
+
+def leaked_score_table(verdict: Verdict, metrics: Sequence[Metric]) -> list[Block]:
+    def score(measured: Measurement) -> str:
+        metric = metric_named(measured.metric, metrics)
+        return f"{sentences.number(measured.estimate, metric)} ({sentences.interval(measured, metric)})"
+
+    pairs = zip(verdict.metrics, verdict.with_leaked, strict=False)
+    columns = [Column("Metric", "name"), Column("Without leaked cases", "number"), Column("With them", "number")]
+    return table(
+        "Scores without and with the leaked cases", columns, [(code(a.metric), score(a), score(b)) for a, b in pairs]
+    )
+
+
+def spot_name(spot: Spot) -> str:
+    return f"{spot.file}:{spot.row}" if spot.row else spot.file
+
+
+def _spot_list(result: LeakageResult) -> list[Block]:
+    spots = {case_id: spot for file in reversed(result.check.files) for case_id, spot in file.spots.items()}
+    lines: list[Inline] = [
+        (code(case_id), " in ", code(spot_name(spots[case_id])), f": {words}" if words else "")
+        for case_id in (*result.check.leaked[:_MOST_IDS], *result.check.near[:_MOST_IDS])
+        for words in [result.words.get(case_id)]
+    ]
+    return [Bullets(lines)] if lines else []

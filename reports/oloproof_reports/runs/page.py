@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from oloproof_reports.comparison.page import difference_table
 from oloproof_reports.comparison.since_before import change_blocks
 from oloproof_reports.labels.trust import trust_blocks
-from oloproof_reports.leakage.summary import leakage_blocks
+from oloproof_reports.leakage.summary import leakage_blocks, leaked_score_table
 from oloproof_reports.release.verdict import metric_table, rule_blocks
 from oloproof_reports.runs.summary import error_blocks, run_banner
 from oloproof_reports.scoring.page import confusion_blocks, curve_blocks, slice_blocks
@@ -55,7 +55,7 @@ def run_blocks(entry: RunEntry, since: SinceBefore | None) -> list[Block]:
         *section("Confusion", confusion_blocks(run.confusions)),
         *section("Errors and missing cases", error_blocks(run, verdict)),
         *section("Judges", trust_blocks([s for s in verdict.standings if s.subject == "evaluator"])),
-        *section("Leakage", leakage_blocks(verdict.leakage)),
+        *section("Leakage", [*leakage_blocks(verdict.leakage), *leaked_score_table(verdict, run.metrics)]),
         *section("What this evidence cannot tell you", [Bullets(_limits(entry))]),
     ]
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from oloproof_reports import sentences
 from oloproof_reports.comparison.page import difference_table
 from oloproof_reports.labels.trust import trust_blocks
-from oloproof_reports.leakage.summary import leakage_blocks
+from oloproof_reports.leakage.summary import leakage_blocks, leaked_score_table
 from oloproof_reports.release.verdict import (
     estimate_cells,
     estimate_columns,
@@ -51,7 +51,8 @@ def run_summary(result: Result) -> Summary:
             *folded("Transforms and judges", trust_blocks(verdict.standings)),
             *folded("Errors and missing cases", error_blocks(run, verdict)),
             *folded("Usage", [Bullets(paid)] if paid else []),
-            *(leakage_blocks(verdict.leakage, linked=False) if verdict.leakage.status == "clean" else []),
+            *(leakage_blocks(verdict.leakage, linked=False) if verdict.leakage.status in ("clean", "left_out") else []),
+            *leaked_score_table(verdict, run.metrics),
         ],
         suite=run.project,
         tests=rule_tests(verdict.decisions, run.metrics, verdict.confidence_level),

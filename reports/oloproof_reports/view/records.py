@@ -47,8 +47,10 @@ def verdict_badge(verdict: Verdict) -> Badge:
 
 
 def leakage_badge(leakage: LeakageStatus) -> Badge:
-    tones: dict[str, Tone] = {"clean": "good", "leaked": "bad"}
-    return Badge(tones.get(leakage.status, "unsure" if leakage.required else "neutral"), leakage.status.upper())
+    tones: dict[str, Tone] = {"clean": "good", "leaked": "bad", "left_out": "neutral"}
+    return Badge(
+        tones.get(leakage.status, "unsure" if leakage.required else "neutral"), leakage.status.upper().replace("_", " ")
+    )
 
 
 def record_table(

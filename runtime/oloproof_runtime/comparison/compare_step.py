@@ -5,7 +5,7 @@ from collections.abc import Callable
 from oloproof_runtime.comparison.pairing import Pairing, moved_rows, pair_rows, shared_metrics
 from oloproof_runtime.engine.context import Context, Needs
 from oloproof_runtime.labels.trust import least_trust
-from oloproof_runtime.leakage.status import status_now
+from oloproof_runtime.leakage.status import among, rows_not_left_out, status_now
 from oloproof_runtime.release.rules import decide_rule
 from oloproof_runtime.release.verdict import Voids, conclude
 from oloproof_runtime.runs.stored import StoredRun
@@ -15,7 +15,7 @@ from oloproof_schema.comparison.record import Changes, Comparison, ComparisonRes
 from oloproof_schema.errors import InputError, counted, listed
 from oloproof_schema.privacy import public_id
 from oloproof_schema.record import Owner, Stored
-from oloproof_schema.release.verdict import Decision, Measurement, Trust, Verdict
+from oloproof_schema.release.verdict import Decision, LeakageStatus, Measurement, Trust, Verdict
 from oloproof_stats.estimators import estimator_for
 
 
@@ -36,22 +36,39 @@ def compare(step: CompareStep, context: Context, candidate: StoredRun, baseline:
     groups, ids = pairing.groups(), candidate.ids()
     trust = least_trust([baseline, candidate], list(metrics), policy, context.root)
     copies, support = pairing.copies(), candidate.plan.decide.min_slice_support
+    owner, suite, required = Owner.of(candidate.run), candidate.plan.suite.digest, policy.leakage == "required"
+    leakage = status_now(
+        context.store,
+        owner,
+        suite,
+        context.root,
+        candidate.run,
+        required,
+        candidate.plan.leakage,
+        policy.max_leaked_share,
+    )
+    # The candidate's cases come first among the pairs.
+    unleaked = rows_not_left_out(leakage, candidate)
+    unleaked = unleaked and [*unleaked, *range(len(ids), len(pairing.rows or ()))]
     measurements, changes, case_ids, shown_ids, decisions = [], [], {}, {}, {}
     for name, metric in metrics.items():
         pairs, estimator = pairing.pairs(metric, context), estimator_for(metric, policy.confidence_level)
         pairs.candidate.groups, pairs.baseline.groups, pairs.candidate.copies = groups, groups, copies
-        measurements.append(estimator.difference(pairs))
-        moved, (new, old) = moved_rows(metric, pairs), estimator.sides(pairs)
+        counting = pairs.rows(unleaked) if unleaked else pairs
+        measurements.append(estimator.difference(counting))
+        moved, (new, old) = moved_rows(metric, pairs), estimator.sides(counting)
         case_ids[name] = {move: [ids[row] for row in rows] for move, rows in moved.items()}
         shown_ids[name] = {move: [public_id(ids[row], row) for row in rows] for move, rows in moved.items()}
         changes.append(Changes(metric=metric, candidate=new, baseline=old, **{m: len(moved[m]) for m in moved}))
         for rule in (rule for rule in policy.comparison_rules if rule.metric == name):
-            scoped = pairs.rows(pairing.scope_rows(rule.conditions)) if rule.scope else pairs
+            scoped = (
+                pairs.rows(among(set(unleaked or ()), pairing.scope_rows(rule.conditions))) if rule.scope else counting
+            )
             decisions[rule.id] = decide_rule(
                 rule, metric, scoped, policy, support, trust, None if rule.scope else measurements[-1]
             )
     verdict = _verdict(
-        step, context, pairing, [decisions[rule.id] for rule in policy.comparison_rules], measurements, trust
+        step, pairing, [decisions[rule.id] for rule in policy.comparison_rules], measurements, trust, leakage
     )
 
     def record(put: Callable[[bytes], str]) -> Comparison:
@@ -66,11 +83,11 @@ def compare(step: CompareStep, context: Context, candidate: StoredRun, baseline:
 
 def _verdict(
     step: CompareStep,
-    context: Context,
     pairing: Pairing,
     decisions: list[Decision],
     metrics: list[Measurement],
     trust: list[Trust],
+    leakage: LeakageStatus,
 ) -> Verdict:
     candidate, policy, suite = pairing.candidate, step.policy, pairing.candidate.plan.suite.digest
     voids: Voids = {} if decisions else {"no_comparison_rule": []}
@@ -78,8 +95,6 @@ def _verdict(
         voids["stale_evidence"] = ["The suite changed after the candidate's run."]
     elif capped := candidate.capped_errors():
         voids["stale_evidence"] = [capped]
-    owner, required = Owner.of(candidate.run), policy.leakage == "required"
-    leakage = status_now(context.store, owner, suite, context.root, candidate.run, required, candidate.plan.leakage)
     unpaired = sum(None in pair for pair in pairing.rows or ())
     details = [f"The suites differ: {counted(unpaired, 'case')} in only one of the runs count as missing."]
     verdict = conclude(decisions, policy, voids, leakage, trust, details if unpaired else [], metrics=metrics)

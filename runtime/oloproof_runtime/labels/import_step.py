@@ -69,7 +69,7 @@ def _read(file: DataFile, labelled_by: str | None, result: Imported) -> list[_Ro
         columns = {_column_name(key): key for key in set[str]().union(*rows.values)}
         for name in (name for name in ("item", "label") if name not in columns):
             hint = "keep the exported header as the first row, with nothing above it"
-            raise file.refusal(f"there is no column `{name}`", hint, 1 if file.is_csv else rows.numbers[0])
+            raise file.refusal(f"there is no column `{name}`", hint, 1 if file.has_cells else rows.numbers[0])
         for number, values in zip(rows.numbers, rows.values, strict=False):
             item, answer, source = (_cell(values.get(columns.get(name))) for name in _READ)
             source = source or (labelled_by or "").strip()

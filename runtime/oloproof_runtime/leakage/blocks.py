@@ -1,14 +1,16 @@
 """Training rows, a block at a time. A field is fetched only when asked for, and only for the rows asked for."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from operator import itemgetter
 from typing import Any
 
-from oloproof_files import csv_rows, csv_types
-from oloproof_files.parquet_rows import batches_of, open_parquet, plain_values
-from oloproof_files.rows import read_rows, reading
+from oloproof_files.cell_rows import CellTable
+from oloproof_files.cell_types import BLANKS, Column, Converter, converters, json_numbers
+from oloproof_files.parquet_values import plain_values
+from oloproof_files.rows import read_rows
 from oloproof_files.source import DataFile
 from oloproof_runtime.leakage.fields import Field, Keys, Route, holds_cases, locate, paths_of
 from oloproof_schema.canonical import decode
@@ -17,13 +19,18 @@ from oloproof_schema.fields import ABSENT, pluck
 
 Subset = Sequence[int] | None
 
+_PLAIN_CELL = re.compile(r"[-+]?[\d.]+(?:e[-+]?\d+)?|true|false|-?inf", re.IGNORECASE)
+
 
 class Layouts:
     """Where the rows of one file keep the fields, and what has been learned of the file so far."""
 
-    def __init__(self, file: DataFile, fields: Sequence[Field]) -> None:
+    def __init__(self, file: DataFile, fields: Sequence[Field], partition: Mapping[str, str]) -> None:
         self.file, self.fields = file, fields
-        self.found: set[int] = set()
+        cells = {key.lower(): cell for key, cell in partition.items()}
+        self.constants = {n: cells[key] for n, each in enumerate(fields) if (key := each.sought[-1].lower()) in cells}
+        """The fields that the names of the file's folders give."""
+        self.found = set(self.constants)
         self.first_paths: Sequence[Keys] = ()
         self.holds_cases = False
         self.usual: list[Route | None] = []
@@ -47,18 +54,22 @@ class Block(ABC):
     def column(self, field: int, rows: Subset = None) -> Sequence[Any]:
         """With None where a row lacks the field."""
 
+    @abstractmethod
+    def whole_rows(self, rows: Subset = None) -> Sequence[Any]:
+        """With at least all their text."""
+
     def skipped_rows(self) -> int:
         """How many rows turned out to have none of the fields."""
         return 0
 
 
-def read_blocks(layouts: Layouts, numeric: set[int]) -> Iterator[Block]:
-    """`numeric` holds the fields whose CSV cells are to be read as numbers."""
-    if layouts.file.is_csv:
-        return _csv_blocks(layouts, numeric)
+def read_blocks(layouts: Layouts, numeric: set[int], span: range | None, has_prose: bool) -> Iterator[Block]:
+    """`numeric` holds the fields whose cells are to be read as numbers."""
+    if layouts.file.has_cells:
+        return _cell_blocks(layouts, numeric)
     if layouts.file.suffix == ".parquet":
-        return _parquet_blocks(layouts)
-    return (MappingBlock(layouts, rows.values, rows.numbers) for rows in read_rows(layouts.file))
+        return _parquet_blocks(layouts, has_prose)
+    return (MappingBlock(layouts, rows.values, rows.numbers) for rows in read_rows(layouts.file, span))
 
 
 def picked(values: Sequence[Any], rows: Subset) -> Sequence[Any]:
@@ -89,6 +100,9 @@ class MappingBlock(Block):
             self.layouts.usual = self._routes_of(len(self.rows) - 1)
         return values
 
+    def whole_rows(self, rows: Subset = None) -> Sequence[Any]:
+        return picked(self.rows, rows)
+
     def skipped_rows(self) -> int:
         return sum(not any(routes) for routes in self.routes.values())
 
@@ -111,8 +125,8 @@ class MappingBlock(Block):
         return _inside([value], route.inner)[0]
 
 
-class _CsvBlock(Block):
-    def __init__(self, cells: list[list[str]], numbers: Sequence[int], table: "_CsvTable") -> None:
+class _CellBlock(Block):
+    def __init__(self, cells: list[list[str]], numbers: Sequence[int], table: "_CellColumns") -> None:
         self.cells, self.numbers, self.table = cells, numbers, table
 
     def column(self, field: int, rows: Subset = None) -> Sequence[Any]:
@@ -121,37 +135,48 @@ class _CsvBlock(Block):
         cells = list(map(itemgetter(self.table.positions[route.keys[0]]), picked(self.cells, rows)))
         if route.inner:
             return _inside(list(map(_parsed, cells)), route.inner)
-        if not (column := self.table.numeric.get(field)):
-            return cells
-        if (values := csv_types.json_numbers(cells)) is not None:
-            column.counts["whole"] += len(cells)
-            return values
-        # Numbers such as $1,200 would match nothing, so the column's survey reports them at the end.
-        column.survey(["" if cell in ("inf", "-inf") else cell for cell in cells], picked(self.numbers, rows))
-        return [cell.replace(",", ".") for cell in cells]
+        return self.table.numbers(route.keys[0], cells) if field in self.table.numeric else cells
+
+    def whole_rows(self, rows: Subset = None) -> Sequence[Any]:
+        return picked(self.cells, rows)
 
 
-class _CsvTable:
-    def __init__(self, layouts: Layouts, header: list[str], numeric: set[int]) -> None:
-        self.positions = {name: position for position, name in enumerate(header) if name}
+class _CellColumns:
+    """One pass is enough while numbers are plain, since the suite says which columns hold them."""
+
+    def __init__(self, layouts: Layouts, table: CellTable, numeric: set[int]) -> None:
+        self.file, self.numeric = layouts.file, numeric
+        self.positions = {name: position for position, name in enumerate(table.header) if name}
         self.routes = layouts.routes(tuple((name,) for name in self.positions))
-        self.numeric = {
-            field: csv_types.Column(route.keys[0], None) for field in sorted(numeric) if (route := self.routes[field])
-        }
+        self._needs_survey = table.delimiter == ";" or bool(self.file.reading.decimal)
+
+    def numbers(self, name: str, cells: list[str]) -> Sequence[Any]:
+        if not self._needs_survey:
+            if (values := json_numbers(",".join(cells), len(cells))) is not None:
+                return values
+            if all(map(_PLAIN_CELL.fullmatch, set(cells) - BLANKS)):
+                return cells
+        self._needs_survey = True
+        return self._converters[name](cells)
+
+    @cached_property
+    def _converters(self) -> dict[str, Converter]:
+        routes, table = (self.routes[field] for field in self.numeric), CellTable(self.file)
+        types = {route.keys[0]: Column(route.keys[0], self.file) for route in routes if route}
+        for columns, numbers in table.columns():
+            for name, column in types.items():
+                column.survey(self.file, columns[name], numbers)
+        convert = converters(types, table.delimiter)
+        self.file.check()
+        return convert
 
 
-def _csv_blocks(layouts: Layouts, numeric: set[int]) -> Iterator[Block]:
-    """One pass, since the suite already says which columns hold numbers."""
-    file, layout, table = layouts.file, csv_rows.Layout(), None
-    with reading(file):
-        for rows in csv_rows.cell_blocks(file, layout):
-            table = table or _CsvTable(layouts, layout.header, numeric)
-            yield _CsvBlock(rows.values, rows.numbers, table)
-        doubts = DataFile(file.path, file.name)
-        csv_types.converters(doubts, list(table.numeric.values()) if table else [], layout.delimiter)
-        for doubt in doubts.problems:
-            assert doubt.place and doubt.place.line
-            file.report(doubt.place.line, doubt.message, "write numbers as 1234.5, or leave the field out with --field")
+def _cell_blocks(layouts: Layouts, numeric: set[int]) -> Iterator[Block]:
+    with layouts.file.explaining():
+        table, columns = CellTable(layouts.file), None
+        for rows in table:
+            columns = columns or _CellColumns(layouts, table, numeric)
+            yield _CellBlock(rows.values, rows.numbers, columns)
 
 
 def _parsed(cell: str) -> Any:
@@ -162,8 +187,8 @@ def _parsed(cell: str) -> Any:
 
 
 class _ParquetBlock(Block):
-    def __init__(self, batch: Any, numbers: Sequence[int], routes: list[Route | None]) -> None:
-        self.batch, self.numbers, self.routes = batch, numbers, routes
+    def __init__(self, file: DataFile, batch: Any, numbers: Sequence[int], routes: list[Route | None]) -> None:
+        self.file, self.batch, self.numbers, self.routes = file, batch, numbers, routes
 
     @cached_property
     def _arrays(self) -> dict[str, Any]:
@@ -176,17 +201,24 @@ class _ParquetBlock(Block):
         for key in route.keys[1:]:
             array = array.flatten()[array.type.get_field_index(key)]
         if rows is not None and len(rows) * 20 < len(array):
-            values = [plain_values(array.slice(row, 1))[0] for row in rows]
+            values = [plain_values(array.slice(row, 1), self.file)[0] for row in rows]
             return _inside(values, route.inner)
-        return _inside(picked(plain_values(array), rows), route.inner)
+        return _inside(picked(plain_values(array, self.file), rows), route.inner)
+
+    def whole_rows(self, rows: Subset = None) -> Sequence[Any]:
+        return picked(plain_values(self.batch, self.file), rows)
 
 
-def _parquet_blocks(layouts: Layouts) -> Iterator[Block]:
-    with reading(layouts.file), open_parquet(layouts.file) as parquet:
-        routes = layouts.routes(tuple(_struct_paths(parquet.schema_arrow, ())))
-        names = list(dict.fromkeys(route.keys[0] for route in routes if route)) or parquet.schema_arrow.names[:1]
-        for batch, numbers in batches_of(parquet, names):
-            yield _ParquetBlock(batch, numbers, routes)
+def _parquet_blocks(layouts: Layouts, has_prose: bool) -> Iterator[Block]:
+    from oloproof_files.parquet_rows import batches_of, open_parquet
+
+    with layouts.file.explaining(), open_parquet(layouts.file) as parquet:
+        schema = parquet.schema_arrow
+        routes = layouts.routes(tuple(_struct_paths(schema, ())))
+        names = [route.keys[0] for route in routes if route]
+        names += [each.name for each in schema if has_prose and re.search("string|json", str(each.type))]
+        for batch, numbers in batches_of(layouts.file, parquet, list(dict.fromkeys(names)) or schema.names[:1]):
+            yield _ParquetBlock(layouts.file, batch, numbers, routes)
 
 
 def _struct_paths(members: Any, prefix: Keys) -> Iterator[Keys]:

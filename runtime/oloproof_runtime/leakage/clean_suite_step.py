@@ -1,6 +1,5 @@
 """A suite without its leaked cases, in the format that it came in."""
 
-import gzip
 import io
 import os
 import zlib
@@ -16,7 +15,7 @@ from pydantic_core import from_json
 from oloproof_files.outputs import is_occupied, not_ours
 from oloproof_files.parquet_rows import open_parquet
 from oloproof_files.paths import write_named
-from oloproof_files.source import DataFile
+from oloproof_files.source import DataFile, compression_of
 from oloproof_files.suite import Suite
 from oloproof_runtime.engine.context import Context, Needs
 from oloproof_schema.canonical import pretty
@@ -47,7 +46,7 @@ def run(step: CleanSuiteStep, context: Context, needs: Needs) -> LeakageResult:
     if len(leaks := {*found.check.leaked, *found.check.near}) == found.check.cases:
         return found
     dataset = context.plan_as(LeakagePlan).suite.dataset
-    data = _suite_without(dataset, context.root, leaks, gzipped=path.suffix.lower() == ".gz")
+    data = _suite_without(dataset, context.root, leaks, path)
     # A suite has no room for a mark of ours, so only the very same bytes show that it is not the user's selection.
     if is_occupied(path) and path.read_bytes() != data:
         raise _refusal(path)
@@ -55,7 +54,7 @@ def run(step: CleanSuiteStep, context: Context, needs: Needs) -> LeakageResult:
     return replace(found, clean_suite=os.path.relpath(path))
 
 
-def _suite_without(dataset: DatasetSpec, root: Path, ids: Collection[str], gzipped: bool) -> bytes:
+def _suite_without(dataset: DatasetSpec, root: Path, ids: Collection[str], path: Path) -> bytes:
     suite = Suite(dataset, root)
     starts: list[int] = []
     kept: list[bool] = []
@@ -63,12 +62,21 @@ def _suite_without(dataset: DatasetSpec, root: Path, ids: Collection[str], gzipp
         starts += cases.rows.numbers
         kept += [case_id not in ids for case_id in cases.values("id")]
     data = _parquet(suite.file, kept) if suite.file.suffix == ".parquet" else _text(suite.file, starts, kept)
-    return gzip.compress(data, mtime=0) if gzipped else data
+    if not (packer := compression_of(path)):
+        return data
+    packed: bytes = packer.compress(data, mtime=0) if packer.__name__ == "gzip" else packer.compress(data)
+    return packed
 
 
 def _text(file: DataFile, starts: list[int], kept: list[bool]) -> bytes:
     with file.open() as stream:
         data = stream.read()
+    if encoding := file.reading.encoding:
+        return _utf8(file, data.decode(encoding).encode(), starts, kept).decode().encode(encoding)
+    return _utf8(file, data, starts, kept)
+
+
+def _utf8(file: DataFile, data: bytes, starts: list[int], kept: list[bool]) -> bytes:
     if file.unit == "line":
         # Lines are copied, so a diff shows only the removals. Those before the first case are the header.
         lines = enumerate(data.splitlines(keepends=True), 1)

@@ -15,16 +15,28 @@ from math import log2
 from operator import ne
 from typing import NamedTuple
 
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[-+*/=<>%^](?= ?\d)|(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+")
+from oloproof_schema import tokenising
+from oloproof_schema.tokenising import UNSPACED
+
+WORD = re.compile(rf"[{UNSPACED}]|[-+*/=<>%^](?= ?\d)|{tokenising.WORD}")
+"""Punctuation is no word, but a sign before a number is."""
 _EDGE = ""
 _MOST_CHANGED = 0.3
+"""Of the words. Past this it is a rewriting, and problems of one textbook come about as close."""
 _BITS_BEYOND_CHANCE = 55
 """A million rows and twenty thousand cases make 2^34 pairs. The rest allows for bits being overestimated."""
 _BITS_IN_A_WORD_OF_PROSE = 2.7
 """Below this a text is mostly template, whose many small surprises add up to bits that are not there."""
 _FILLINGS_OF_A_SLOT = 3
+"""Two edits may fall on one word by chance. Three hardly do."""
 _MODEL_WORDS = 150_000
+"""Enough to see any template, and counted in a tenth of a second."""
+_VOCABULARY = 4000
+"""Words that the suite may not have shown. Each gets half a sighting."""
+_MOST_BITS = 12
+"""What one word of that vocabulary can hold."""
+_MOST_LOST = 0.4
+"""Of a text's bits. The words that an edit takes away may be the rare ones, so this is over _MOST_CHANGED."""
 
 
 class Edit(NamedTuple):
@@ -34,7 +46,7 @@ class Edit(NamedTuple):
 
 
 def words_of(text: str) -> list[str]:
-    return [_EDGE, *_WORD.findall(text), _EDGE]
+    return [_EDGE, *WORD.findall(text), _EDGE]
 
 
 class Wording:
@@ -111,11 +123,11 @@ class Wording:
         own_pairs = Counter(pairwise(words if is_in_sample else ()))
         bits = [0.0]
         for before, word in pairwise(words):
-            alone = (self._words[word] - own_words[word] + 0.5) / (self._total - own_words.total() + 2000)
+            alone = (self._words[word] - own_words[word] + 0.5) / (self._total - own_words.total() + _VOCABULARY / 2)
             together = self._pairs[before, word] - own_pairs[before, word]
             surprise = -log2((together + 2 * alone) / (self._words[before] - own_words[before] + 2))
             # A small suite has seen few words, but short ones are common in any language.
-            bits.append(min(surprise, 2 + 1.7 * len(word.encode(errors="replace")), 12))
+            bits.append(min(surprise, 2 + 1.7 * len(word.encode(errors="replace")), _MOST_BITS))
         for at in range(2, len(words) - 1):
             # After a rare word, a template's next word looks new. The word that follows gives it away.
             if bits[at - 1] > 4 and self._is_fixed(words[at], words[at + 1], given=words[at + 1]):
@@ -128,7 +140,7 @@ class Wording:
     def _is_light(self, words: list[str], bits: list[float], edits: list[Edit]) -> bool:
         total = sum(bits[:-1])
         lost = sum(sum(bits[edit.start : edit.stop]) for edit in edits)
-        if lost > 0.4 * total:
+        if lost > _MOST_LOST * total:
             return False
         is_prose = total - lost >= _BITS_BEYOND_CHANCE and total >= _BITS_IN_A_WORD_OF_PROSE * (len(words) - 2)
         return is_prose or not any(self._is_variant(words, edit) for edit in edits)

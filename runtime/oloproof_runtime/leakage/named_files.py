@@ -2,18 +2,21 @@
 
 import hashlib
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from os.path import relpath
 from pathlib import Path
 from typing import Any
 
 from oloproof_files.bulk import in_parallel
-from oloproof_files.media import IMAGE_SUFFIXES, MediaFiles, media_names
-from oloproof_files.paths import digest_file, files_under
-from oloproof_files.rows import DATA_SUFFIXES, read_rows
+from oloproof_files.media import IMAGE_SUFFIXES, MediaFiles, digest_of, file_names, is_media_name, media_names
+from oloproof_files.paths import digest_file
+from oloproof_files.rows import read_rows
+from oloproof_files.shards import is_data
 from oloproof_files.source import AllText, DataFile
+from oloproof_runtime.leakage.parts import files_of
 from oloproof_runtime.leakage.values import FileContent
 from oloproof_schema.errors import InputError
+from oloproof_schema.leakage.spec import LeakageSpec
 
 _WORTH_A_THREAD_BYTES = 4000
 
@@ -31,44 +34,47 @@ def contents_of(
     values: Sequence[Any], media: MediaFiles, thumbnails: bool, report: Callable[[int, str, str | None], None]
 ) -> dict[str, FileContent]:
     """Each file that the values name. `report` takes the index of a value whose file cannot be read."""
-    paths: dict[str, tuple[int, Path]] = {}
+    files: dict[str, tuple[int, Path | bytes]] = {}
     for index, value in enumerate(values):
-        for name in media_names(value):
+        for name in file_names(value):
             try:
-                if path := media.find(name):
-                    paths.setdefault(name, (index, path))
+                if content := media.content(name):
+                    files.setdefault(name, (index, content))
                     continue
-                if not is_plainly_a_path(name):
+                if not (is_media_name(name) and is_plainly_a_path(name)):
                     continue
                 problem = f"there is no file `{name}`", "name it from the project's folder or from this file's"
             except InputError as error:
                 problem = error.diagnostics[0].message, error.diagnostics[0].hint or ""
             report(index, *problem)
     contents = {}
-    read = _read_all([path for _, path in paths.values()], thumbnails)
-    for (name, (index, path)), content in zip(paths.items(), read, strict=True):
-        if isinstance(content, InputError):
-            report(index, content.diagnostics[0].message.replace(str(path), name), content.diagnostics[0].hint)
+    read = _read_all({name: content for name, (_, content) in files.items()}, thumbnails)
+    for (name, (index, source)), each in zip(files.items(), read, strict=True):
+        if isinstance(each, InputError):
+            path = name if isinstance(source, bytes) else str(source)
+            report(index, each.diagnostics[0].message.replace(path, name), each.diagnostics[0].hint)
         else:
-            contents[name] = content
+            contents[name] = each
     return contents
 
 
-def _read_all(paths: list[Path], thumbnails: bool) -> list[FileContent | InputError]:
-    spread = in_parallel if paths and paths[0].stat().st_size >= _WORTH_A_THREAD_BYTES else map
+def _read_all(files: dict[str, Path | bytes], thumbnails: bool) -> list[FileContent | InputError]:
+    first = next(iter(files.values()), b"")
+    size = len(first) if isinstance(first, bytes) else first.stat().st_size
+    spread = in_parallel if size >= _WORTH_A_THREAD_BYTES else map
     # Warning filters are shared, so they are set once for all threads.
     with warnings.catch_warnings(action="ignore"):
-        return list(spread(lambda path: _read(path, thumbnails), paths))
+        return list(spread(lambda name: _read(name, files[name], thumbnails), files))
 
 
-def _read(path: Path, thumbnails: bool) -> FileContent | InputError:
-    if not is_image_name(path.name):
-        return FileContent(bytes.fromhex(digest_file(path)))
+def _read(name: str, content: Path | bytes, thumbnails: bool) -> FileContent | InputError:
+    if not is_image_name(name):
+        return FileContent(bytes.fromhex(digest_of(content)))
     from oloproof_files.images import open_image
     from oloproof_runtime.leakage.thumbnails import thumbnail_of
 
     try:
-        image = open_image(path)
+        image = open_image(Path(name), content) if isinstance(content, bytes) else open_image(content)
     except InputError as error:
         return error
     pixels = hashlib.sha256(repr(image.size).encode())
@@ -76,25 +82,18 @@ def _read(path: Path, thumbnails: bool) -> FileContent | InputError:
     return FileContent(pixels.digest(), thumbnail_of(image) if thumbnails else None)
 
 
-def data_files(path: Path) -> list[Path]:
-    """The file itself, or the data files in a folder."""
-    if not path.is_dir():
-        return [path]
-    return [part for part in files_under(path) if DataFile(part, part.name).suffix in DATA_SUFFIXES]
-
-
-def media_digest(root: Path, files: Iterable[Path]) -> str | None:
-    """Covers the bytes of every file that the rows name. None when none of them is there."""
+def media_digest(root: Path, name: str, check: LeakageSpec) -> str | None:
+    """Covers the bytes of every file that the rows of this training data name. None when none of them is there."""
     state, any_found = hashlib.sha256(), False
-    for path in files:
+    for path in filter(is_data, files_of(root, name, check, lambda _: True)):
         media = MediaFiles(root, path.parent)
-        for rows in read_rows(DataFile(path, relpath(path), AllText())):
-            for name in media_names(rows.values):
+        for rows in read_rows(DataFile(path, relpath(path), AllText(), reading=check, setting="leakage")):
+            for each in media_names(rows.values):
                 try:
-                    found = media.find(name)
+                    found = media.find(each)
                 except InputError:
                     continue
                 if found:
-                    state.update(f"{name}\0{digest_file(found)}\n".encode())
+                    state.update(f"{each}\0{digest_file(found)}\n".encode())
                     any_found = True
     return state.hexdigest() if any_found else None

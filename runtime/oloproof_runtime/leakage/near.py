@@ -10,17 +10,20 @@ import numpy as np
 
 from oloproof_runtime.leakage.blocks import Subset
 from oloproof_runtime.leakage.buckets import Array
-from oloproof_runtime.leakage.cases import CaseIndex, Compared
+from oloproof_runtime.leakage.cases import Compared
+from oloproof_runtime.leakage.copies import CaseIndex
 from oloproof_runtime.leakage.edits import Wording
 from oloproof_runtime.leakage.near_images import ImageSearch
 from oloproof_runtime.leakage.near_numbers import NumberSearch, Scale, as_matrix, width_of, within
 from oloproof_runtime.leakage.near_texts import Texts, TextSearch
 from oloproof_runtime.leakage.thumbnails import Thumbnail, pixel_range, thumbnail_of_array
-from oloproof_runtime.leakage.values import leaves
+from oloproof_runtime.leakage.values import joined_text
 
 _BATCH_ROWS = 32_768
 _BATCH_BYTES = 2_000_000
-_SHORTEST_TEXT = 10
+"""Enough for NumPy's cost for each call not to count, and little enough to stay in the processor's cache."""
+_PICTURE_BYTES, _TEXT_BYTES = 1200, 200
+"""What a thumbnail takes, and what Python and the signature add to a text."""
 
 
 @dataclass
@@ -52,6 +55,11 @@ class NearSearch:
         self._waiting: list[_Rows] = []
         self._waiting_rows = self._waiting_bytes = self._searched = 0
 
+    @property
+    def needs_whole_files(self) -> bool:
+        """How crowded numbers are is judged from all the rows."""
+        return self._by_numbers is not None
+
     def _sort_fields(self, index: CaseIndex) -> None:
         self._pictures: dict[int, Callable[[Any], Thumbnail | None]] = {}
         self._widths: dict[int, int] = {}
@@ -64,14 +72,14 @@ class NearSearch:
                 self._pictures[field] = partial(thumbnail_of_array, black=shades[0], white=shades[1])
             elif width := width_of(column):
                 self._widths[field] = width
-            elif not index.forms[field].files and _is_prose(column, index.distinct[field]):
+            elif field in index.prose:
                 self._prose.append(field)
             else:
                 self._equal.append(field)
 
     def _rows(self, column: Callable[[int, Subset], Sequence[Any]], groups: Array, rows: Subset) -> _Rows:
         numbers = [as_matrix(column(field, rows), width) for field, width in self._widths.items()]
-        texts = [map(_as_text, column(field, rows)) for field in self._prose]
+        texts = [map(joined_text, column(field, rows)) for field in self._prose]
         pictures = [map(thumbnail, column(field, rows)) for field, thumbnail in self._pictures.items()]
         return _Rows(
             groups,
@@ -93,7 +101,7 @@ class NearSearch:
         rows = self._rows(block.column, groups[groups >= 0], known)
         self._waiting.append(rows)
         self._waiting_rows += len(rows.groups)
-        self._waiting_bytes += rows.numbers.nbytes + 1200 * len(rows.pictures) + 200 * len(rows.texts)
+        self._waiting_bytes += rows.numbers.nbytes + _PICTURE_BYTES * len(rows.pictures) + _TEXT_BYTES * len(rows.texts)
         self._waiting_bytes += sum(len(text) for texts in rows.texts for text in texts)
         if self._waiting_rows >= _BATCH_ROWS or self._waiting_bytes >= _BATCH_BYTES:
             self._search_waiting()
@@ -145,18 +153,3 @@ class NearSearch:
             likely = self._by_text.finish().items()
             found = {entry for entry, rows in likely if entry not in exact and self._any_reads_same(entry, rows)}
         return sorted(found), ()
-
-
-def _as_text(value: Any) -> str:
-    return value if type(value) is str else " ".join(str(item) for item in leaves(value) if item is not None)
-
-
-def _is_prose(column: Sequence[Any], distinct: int) -> bool:
-    """As opposed to a category or a code, in which one letter makes another value."""
-    texts = [_as_text(value) for value in column[:: len(column) // 500 + 1] if value is not None]
-    if not texts:
-        return False
-    length = sum(len(text.encode(errors="replace")) for text in texts) / len(texts)
-    has_words = 2 * sum(" " in text or not text.isascii() for text in texts) >= len(texts)
-    filled = len(column) - column.count(None)
-    return has_words and length >= _SHORTEST_TEXT and (2 * distinct > filled or length >= 8 * _SHORTEST_TEXT)

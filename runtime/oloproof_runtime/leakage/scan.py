@@ -1,180 +1,138 @@
-"""Streams each training file past the suite. Whatever keeps a case from being compared is an error, never `clean`."""
+"""This module has every training file scanned, and gathers what was found into a check."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import groupby
 from os.path import relpath
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from oloproof_files.media import MediaFiles
-from oloproof_files.paths import files_under
-from oloproof_files.source import DataFile
-from oloproof_runtime.leakage.blocks import Block, Layouts, MappingBlock, read_blocks
-from oloproof_runtime.leakage.cases import CaseIndex, Compared, SuiteFields
-from oloproof_runtime.leakage.named_files import data_files, is_image_name, media_digest
-from oloproof_runtime.leakage.values import Kind, kind_of, were_single
-from oloproof_schema.errors import InputError, Place, closest, counted, listed
-from oloproof_schema.leakage.record import LeakageCheck, TrainingFile
+from msgspec.structs import replace
 
-if TYPE_CHECKING:
-    from oloproof_runtime.leakage.near import NearSearch
+from oloproof_files.media import is_media_name
+from oloproof_files.paths import relative
+from oloproof_files.shards import is_data
+from oloproof_runtime.leakage.findings import Findings
+from oloproof_runtime.leakage.named_files import media_digest
+from oloproof_runtime.leakage.parts import Part, files_of, is_plain_text, parts_of
+from oloproof_runtime.leakage.reach import Reach
+from oloproof_runtime.leakage.scanner import Scanner
+from oloproof_runtime.leakage.spreading import Scanned
+from oloproof_schema.errors import InputError, Place, counted, listed
+from oloproof_schema.leakage.record import LeakageCheck, Spot, TrainingFile
 
-_IMAGES_IN_A_BLOCK = 512
-
-
-@dataclass
-class _Tally:
-    """Of one training file or folder."""
-
-    exact: set[int] = field(default_factory=set)
-    near: set[int] = field(default_factory=set)
-    crowded: set[int] = field(default_factory=set)
-    rows: int = 0
-    skipped_rows: int = 0
+_MAY_HOLD_ROWS = (".pdf", ".npy")
 
 
 class Scan:
-    def __init__(self, suite: SuiteFields, root: Path, progress: Callable[[int], None]) -> None:
-        """`progress` takes the number of training files that are done."""
-        self._suite, self._root, self._progress = suite, root, progress
-        self._index = CaseIndex(suite, suite.forms)
-        self._near: NearSearch | None = None
-        self._uncompared: set[int] | None = None
-        self._why_uncompared: InputError | None = None
+    def __init__(self, scanner: Scanner, progress: Callable[[int, int], None]) -> None:
+        """`progress` takes the megabytes that are done, and their total."""
+        self._scanner, self._suite, self._root, self._progress = scanner, scanner.suite, scanner.root, progress
+        self._reach, self._found = Reach(scanner), set[int]()
+        self._suffixes = {Path(name).suffix.lower() for name in self._suite.files}
+        self._names_files = any(form.files for form in self._suite.forms)
+        self.words: dict[str, str] = {}
+        """Those that quote each case."""
 
-    def run(self, digests: dict[str, str], declared: bool) -> LeakageCheck:
+    def run(self, digests: dict[str, str], declared: bool, spread: Callable[[list[Part]], Scanned]) -> LeakageCheck:
         """`digests` has each training file's."""
-        files: list[TrainingFile] = []
-        for name, digest in digests.items():
-            self._progress(len(files))
-            files.append(self._scan_source(name, digest))
-        self._progress(len(files))
-        if self._uncompared and self._why_uncompared:
-            ids = [self._suite.ids[case] for case in sorted(self._uncompared)]
-            cause = self._why_uncompared.diagnostics[0]
-            message = f"{counted(len(ids), 'case')} could not be compared ({listed(ids, 3)}): {cause.message}"
-            raise InputError(message, cause.hint, cause.place)
+        parts = [part for name in digests for part in self._parts(name)]
+        by_source = {name: list[tuple[Part, Findings]]() for name in digests}
+        for part, found in self._of_each_file(parts, spread):
+            by_source[part.source].append((part, found))
+        files = [self._training_file(name, digests[name], scanned) for name, scanned in by_source.items()]
+        self._reach.refuse_uncompared()
+        short, check = self._reach.ids_of(self._reach.too_short - self._found), self._suite.check
+        if short and not (self._found or check.allow_short):
+            raise InputError(
+                f"no leak was found, but {counted(len(short), 'case')} of {len(self._suite.ids):,} "
+                f"({listed(short, 3)}) cannot be looked for inside long documents, being too short",
+                "accept that with --allow-short, or `allow_short: true` under `leakage`; "
+                "or if a column holds whole inputs, name it with `--field KEY=COLUMN`",
+                Place(self._reach.documents or ""),
+            )
         return LeakageCheck(
             suite=self._suite.suite.digest,
             cases=len(self._suite.ids),
-            options=self._suite.check,
+            options=check,
             files=files,
             declared=declared,
-            empty_cases=len(self._index.blank),
+            empty_cases=len(self._scanner.index.blank),
+            short_cases=len(short),
+            identifiers=self._suite.identifiers,
         )
 
-    def _scan_source(self, name: str, digest: str) -> TrainingFile:
-        path, tally = self._root / name, _Tally()
-        paths = data_files(path)
-        names_files = any(form.files for form in self._suite.forms)
-        wants_images = names_files and (len(self._suite.fields) == 1 or not paths)
-        if wants_images and (images := [image for image in files_under(path) if is_image_name(image.name)]):
-            layouts, paths = Layouts(DataFile(path, relpath(path)), self._suite.fields), []
-            self._scan_file(layouts, self._image_blocks(layouts, images), MediaFiles(path, path), tally)
-        numeric = {index for index, kinds in enumerate(self._index.kinds) if kinds == {"numbers"}}
-        for part in paths:
-            layouts = Layouts(DataFile(part, relpath(part)), self._suite.fields)
-            self._scan_file(layouts, read_blocks(layouts, numeric), MediaFiles(self._root, part.parent), tally)
-        if not tally.rows:
-            raise InputError("there are no training rows here, so nothing can be compared", place=Place(relpath(path)))
-        ids = self._suite.ids
+    def _is_like_the_suites(self, path: Path) -> bool:
+        is_named = is_media_name(path.name) or (path.suffix.lower() in self._suffixes and not is_data(path))
+        return self._names_files and is_named
+
+    def _is_scanned(self, path: Path) -> bool:
+        return is_data(path) or (is_plain_text(path) and self._scanner.passages is not None)
+
+    def _parts(self, name: str) -> Iterator[Part]:
+        def is_understood(path: Path) -> bool:
+            holds_no_case = is_media_name(path.name) and path.suffix.lower() not in _MAY_HOLD_ROWS
+            return self._is_scanned(path) or self._is_like_the_suites(path) or holds_no_case
+
+        check, folder = self._suite.check, self._root / name
+        paths = files_of(self._root, name, check, is_understood)
+        if folder.is_dir():
+            media, paths = list(filter(self._is_like_the_suites, paths)), list(filter(self._is_scanned, paths))
+            if media and (len(self._suite.fields) == 1 or not paths):
+                yield Part(name, name, 0, media=[relative(path, folder) for path in media])
+        near = None if self._scanner.passages else self._scanner.near_search()
+        for path in paths:
+            yield from parts_of(self._root, name, path, not (check.encoding or (near and near.needs_whole_files)))
+
+    def _of_each_file(
+        self, parts: list[Part], spread: Callable[[list[Part]], Scanned]
+    ) -> Iterator[tuple[Part, Findings]]:
+        findings: dict[int, Findings] = {}
+        whole: dict[tuple[str, str], Findings] = {}
+        done, total = 0, -(-sum(part.size for part in parts) // 10**6)
+        self._progress(0, total)
+        for number, found in spread(parts):
+            part = parts[number]
+            if found:
+                findings[number] = found
+            elif (part.source, part.file) not in whole:
+                # Read here and from its start, a file's error is raised with its true line.
+                whole[part.source, part.file] = self._scanner.scan(replace(part, span=None))
+            done += part.size
+            self._progress(done // 10**6, total)
+        self._progress(total, total)
+        for key, numbers in groupby(range(len(parts)), lambda number: (parts[number].source, parts[number].file)):
+            first, *later = numbers
+            for number in () if key in whole else later:
+                findings[first].extend(findings[number])
+            yield parts[first], whole.get(key) or findings[first]
+
+    def _training_file(self, name: str, digest: str, scanned: list[tuple[Part, Findings]]) -> TrainingFile:
+        if scanned and scanned[0][0].media:
+            # A table of labels may lie among the images.
+            scanned = [(part, found) for part, found in scanned if found.fields or part.file.endswith(".parquet")]
+        if not any(found.rows for _, found in scanned):
+            message = "there are no training rows here, so nothing can be compared"
+            raise InputError(message, place=Place(relpath(self._root / name)))
+        spots: dict[int, tuple[Spot, str]] = {}
+        for part, found in scanned:
+            if found.rows:
+                self._reach.note(self._scanner.file_of(part), found)
+        exact = {entry for _, found in scanned for entry in found.exact}
+        for part, found in scanned:
+            near = {entry: each for entry, each in found.near.items() if entry not in exact}
+            for entry, (row, words) in (near | found.exact).items():
+                spots.setdefault(entry, (Spot(file=part.file, row=row or None), words))
+        self._found.update(spots)
+        ids_of = self._reach.ids_of
+        by_case = {case_id: spot for entry, spot in sorted(spots.items()) for case_id in ids_of({entry})}
+        self.words = {case_id: words for case_id, (_, words) in by_case.items()} | self.words
         return TrainingFile(
             path=name,
             digest=digest,
-            rows=tally.rows,
-            leaked=[ids[case] for case in sorted(tally.exact)],
-            near=[ids[case] for case in sorted(tally.near - tally.exact)],
-            media=media_digest(self._root, paths) if names_files else None,
-            skipped_rows=tally.skipped_rows,
-            crowded=len(tally.crowded - tally.near - tally.exact),
+            rows=sum(found.rows for _, found in scanned),
+            leaked=ids_of(exact),
+            near=ids_of(spots.keys() - exact),
+            media=media_digest(self._root, name, self._suite.check) if self._names_files else None,
+            skipped_rows=sum(found.skipped_rows for _, found in scanned),
+            crowded=len(ids_of({entry for _, found in scanned for entry in found.crowded} - spots.keys())),
+            spots={case_id: spot for case_id, (spot, _) in by_case.items()},
         )
-
-    def _image_blocks(self, layouts: Layouts, images: list[Path]) -> Iterator[Block]:
-        """A folder of images, as rows that name one each."""
-        key = next(f.sought_name for f, form in zip(self._suite.fields, self._suite.forms, strict=True) if form.files)
-        for start in range(0, len(images), _IMAGES_IN_A_BLOCK):
-            part = images[start : start + _IMAGES_IN_A_BLOCK]
-            rows = [{key: str(image.relative_to(layouts.file.path))} for image in part]
-            yield MappingBlock(layouts, rows, [0] * len(rows))
-        layouts.file.check()
-
-    def _scan_file(self, layouts: Layouts, blocks: Iterator[Block], media: MediaFiles, tally: _Tally) -> None:
-        if (first := next(blocks, None)) is None:
-            return
-        index, near = self._prepared_for(first)
-        unconfirmed = {number: set[Kind]() for number, kinds in enumerate(index.kinds) if kinds}
-        exact: set[int] = set()
-        for block in chain([first], blocks):
-            compared = Compared(block, index.forms, layouts.file, media, near is not None)
-            for number, seen in list(unconfirmed.items()):
-                seen.update(kind_of(value) for value in compared.column(number) if value is not None)
-                if seen & index.kinds[number]:
-                    del unconfirmed[number]
-            if near:
-                near.add(compared)
-            exact.update(entry for _, entry in index.copies_in(compared))
-            tally.rows += len(compared)
-            tally.skipped_rows += block.skipped_rows()
-        self._note_uncompared(layouts, unconfirmed)
-        close, crowded = near.finish(exact) if near else ((), ())
-        for cases, entries in ((tally.exact, exact), (tally.near, close), (tally.crowded, crowded)):
-            cases.update(case for entry in entries for case in index.cases[entry])
-
-    def _prepared_for(self, block: Block) -> "tuple[CaseIndex, NearSearch | None]":
-        forms = [
-            replace(form, single=True) if not form.single and were_single(block.column(number)) else form
-            for number, form in enumerate(self._suite.forms)
-        ]
-        if [form.single for form in forms] != [form.single for form in self._index.forms]:
-            self._index, self._near = CaseIndex(self._suite, forms), None
-        if self._suite.check.near and not self._near:
-            from oloproof_runtime.leakage.near import NearSearch
-
-            self._near = NearSearch(self._index, self._suite.check.tolerance)
-        return self._index, self._near
-
-    def _note_uncompared(self, layouts: Layouts, unconfirmed: dict[int, set[Kind]]) -> None:
-        """`unconfirmed` has the fields in which the file never held what the suite does, with what it held."""
-        index, fields = self._index, self._suite.fields
-        absent = [number for number in unconfirmed if number not in layouts.found]
-        unlike = [number for number, seen in unconfirmed.items() if seen]
-        needs = Counter(entry for n in (*absent, *unlike) for entry, v in enumerate(index.columns[n]) if v is not None)
-        # A blank column is a real difference from some cases, but one that rules out every case is a lost column.
-        blank = [number for number in unconfirmed if number not in (*absent, *unlike)]
-        if blank and all(any(index.columns[n][entry] is not None for n in blank) for entry in range(len(index.cases))):
-            message = f"{listed(fields[n].sought_name for n in blank)} is blank in every row, so no row could match"
-            raise layouts.file.refusal(message, "choose the fields to compare with --field")
-        if needs:
-            usable = [field.name for number, field in enumerate(fields) if number not in unconfirmed]
-            if absent:
-                error = _lacking(layouts, absent, usable)
-            else:
-                number = unlike[0]
-                message = (
-                    f"`{fields[number].sought_name}` holds {' and '.join(sorted(unconfirmed[number]))} here, "
-                    f"but {' and '.join(sorted(index.kinds[number]))} in the suite, so no row could match"
-                )
-                error = layouts.file.refusal(message, "give the data as cases hold it, or choose fields with --field")
-            if len(needs) == len(index.cases):
-                raise error
-            self._why_uncompared = self._why_uncompared or error
-        if layouts.holds_cases and not unlike:
-            # A case file holds whole inputs, so a field that it never has is a real difference, not a lost column.
-            shared = [column for number, column in enumerate(index.columns) if number not in unconfirmed]
-            needs = Counter(entry for entry in needs if all(column[entry] is None for column in shared))
-        cases = {case for entry in needs for case in index.cases[entry]}
-        self._uncompared = cases if self._uncompared is None else self._uncompared & cases
-
-
-def _lacking(layouts: Layouts, absent: list[int], usable: list[str]) -> InputError:
-    fields = [layouts.fields[number] for number in absent]
-    columns = [".".join(path) for path in layouts.first_paths]
-    if similar := closest(fields[0].sought[-1], columns):
-        hint = f"if it is `{similar}` here, say so with `--field {fields[0].name}={similar}`"
-    else:
-        hint = f"its rows have {listed(columns) or 'no keys'}; name a field's column with `--field KEY=COLUMN`"
-    if usable:
-        hint += f", and add a --field for each other one to compare, of {listed(usable, 6)}"
-    return layouts.file.refusal(f"no training row has {listed(field.sought_name for field in fields)}", hint)

@@ -2,15 +2,18 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from oloproof_files.paths import digest_path
 from oloproof_runtime.engine.store import Store
+from oloproof_runtime.runs.stored import Measured
+from oloproof_schema.canonical import fingerprint
 from oloproof_schema.errors import counted, listed
 from oloproof_schema.leakage.record import LeakageCheck, TrainingFile
 from oloproof_schema.leakage.spec import LeakageSpec
+from oloproof_schema.privacy import public_id
 from oloproof_schema.record import Owner, Stored
 from oloproof_schema.release.verdict import LeakageStatus
 from oloproof_schema.runs.record import Run
@@ -50,6 +53,7 @@ def status_now(
     run: Run | None,
     required: bool = False,
     declared: LeakageSpec | None = None,
+    share: float = 0,
 ) -> LeakageStatus:
     """With the training data as it is on disk.
 
@@ -59,11 +63,19 @@ def status_now(
 
     def has_changed(found: _Finding) -> bool:
         if (root / found.file.path).exists():
-            return _has_changed(found.file, root)
+            return _has_changed(found.file, root, found.check.options)
         return not run or (found.check.created_at < run.created_at and found.file.path in run.verdict.leakage.changed)
 
     checks = [stored for stored in store.records(LeakageCheck) if owner.owns(stored.record)]
-    return _status(checks, suite, required, declared, has_changed)
+    cases = next((stored.record.cases for stored in checks if stored.record.suite == suite), 1)
+    status = _status(
+        checks, suite, required, declared, has_changed, lambda ids: len(ids) / cases <= share and len(ids) < cases
+    )
+    if share and status.leaked / cases > share:
+        status.details.append(
+            f"That is {status.leaked / cases:.2%} of the suite, and `max_leaked_share` is {share:.2%}."
+        )
+    return status
 
 
 def status_since(
@@ -74,11 +86,32 @@ def status_since(
     def has_changed(found: _Finding) -> bool:
         return found.check.created_at < moment and found.file.path in known.changed
 
-    return _status(checks, suite, known.required, declared, has_changed)
+    # The verdict's numbers stand only if they left out these very cases.
+    return _status(checks, suite, known.required, declared, has_changed, lambda ids: _digest(ids) == known.left_out)
+
+
+def _digest(ids: set[str]) -> str:
+    return fingerprint("cases", sorted(ids))
+
+
+def among(kept: Collection[int] | None, rows: Sequence[int]) -> Sequence[int]:
+    return [row for row in rows if row in kept] if kept else rows
+
+
+def rows_not_left_out(status: LeakageStatus, run: Measured) -> list[int] | None:
+    """None if that is all of them."""
+    if not status.ids:
+        return None
+    return [row for row, case_id in enumerate(run.ids()) if status.ids.isdisjoint((case_id, public_id(case_id, row)))]
 
 
 def _status(
-    checks: Checks, suite: str, required: bool, declared: LeakageSpec | None, has_changed: Callable[[_Finding], bool]
+    checks: Checks,
+    suite: str,
+    required: bool,
+    declared: LeakageSpec | None,
+    has_changed: Callable[[_Finding], bool],
+    can_leave_out: Callable[[set[str]], bool],
 ) -> LeakageStatus:
     """The latest record for each training file counts."""
     counting = defaultdict[str, list[_Finding]](list)
@@ -110,14 +143,23 @@ def _status(
     if required and checks and not counting:
         details.append("The recorded leakage checks are of another version of the suite.")
     telling = {path: kept for path, findings in counting.items() if (kept := [f for f in findings if f.cases])}
+    is_left_out = bool(leaked) and not (changed or unmet) and can_leave_out(leaked)
     return LeakageStatus(
-        status="leaked" if leaked else "clean" if counting and not (changed or unmet) else "unchecked",
+        status="left_out"
+        if is_left_out
+        else "leaked"
+        if leaked
+        else "clean"
+        if counting and not (changed or unmet)
+        else "unchecked",
         required=required,
         leaked=len(leaked),
         training=sorted(telling or counting),
         checks=sorted({finding.id for findings in (telling or counting).values() for finding in findings}),
         changed=changed,
-        details=details,
+        details=[] if is_left_out else details,
+        left_out=_digest(leaked) if is_left_out else None,
+        ids=frozenset(leaked if is_left_out else ()),
     )
 
 
@@ -135,10 +177,10 @@ def _unmet(declared: LeakageSpec | None, checks: list[LeakageCheck], counting: d
     return [path for path in declared.training if path not in searched]
 
 
-def _has_changed(file: TrainingFile, root: Path) -> bool:
+def _has_changed(file: TrainingFile, root: Path, options: LeakageSpec) -> bool:
     digest = digest_path(root / file.path)
     if digest != file.digest or file.media is None:
         return digest != file.digest
-    from oloproof_runtime.leakage.named_files import data_files, media_digest
+    from oloproof_runtime.leakage.named_files import media_digest
 
-    return media_digest(root, data_files(root / file.path)) not in (None, file.media)
+    return media_digest(root, file.path, options) not in (None, file.media)

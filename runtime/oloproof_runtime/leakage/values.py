@@ -1,23 +1,24 @@
 """The form in which values are compared, so that the way a file was saved does not hide a copy."""
 
 import re
-import struct
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from math import inf
 from typing import Any, Literal
 from unicodedata import normalize
 
+from oloproof_files.cell_types import BLANKS
+from oloproof_runtime.leakage.moments import Moment, counted_like, moment_counted, moment_written
 from oloproof_schema.canonical import decode
-from oloproof_schema.fields import levels
 
-Kind = Literal["numbers", "text", "lists", "files"]
+Kind = Literal["numbers", "dates", "text", "lists", "files"]
 
 NUMBER_TYPES = {int, float}
-_BLANKS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "?", "-"])
-_NUMBER = re.compile(r"[-+]?(?:(?P<whole>0|[1-9]\d*)|(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?)", re.ASCII)
-_SINGLE = struct.Struct("f")
+_WORDS = dict.fromkeys(map(str.lower, BLANKS)) | {"true": 1, "false": 0, "inf": inf, "-inf": -inf}
+_NUMBER = re.compile(r"[-+]?(?:(?P<whole>\d+)|(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?)", re.ASCII)
 _LONGEST_NUMBER = 40
+_SHORTEST_PROSE = 10
+"""Bytes, on average: two words. Labels that recur must be eight times as long to be more than categories."""
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,16 @@ class FileContent:
 
 @dataclass(frozen=True)
 class Form:
-    """Puts one field's values in their compared form: None, a number, text, a tuple or a FileContent."""
+    """Puts one field's values in their compared form: None, a number, a Moment, text, a tuple or a FileContent."""
 
     digits: int | None = None
-    single: bool = False
-    """One side was kept as float32, so both are compared at that precision."""
     nested: bool = False
     """The field holds lists, which a flat file writes as JSON text."""
     files: Mapping[str, FileContent] = field(default_factory=dict)
+    moments: frozenset[Moment] = frozenset()
+    """The suite's, if the field holds dates. A number may then stand for one."""
+    epoch: int | float | None = None
+    """One of the suite's numbers, if they are large enough to count time. A date is then put in their unit."""
 
     def column(self, values: Sequence[Any]) -> Sequence[Any]:
         types = set(map(type, values))
@@ -51,11 +54,10 @@ class Form:
         kind = type(value)
         if kind is str:
             return self.files.get(value) or self._text(value)
-        if kind is float:
-            return self._float(value)
+        if kind is float or kind is int:
+            return self._number(value)
         if kind is bool:
-            # As text, because Python takes True for 1.
-            return "true" if value else "false"
+            return int(value)
         if kind is list or kind is tuple:
             return tuple(self.column(value)) or None
         if kind is dict:
@@ -64,19 +66,19 @@ class Form:
         return value
 
     def _are_plain(self, numbers: Sequence[Any], types: set[type]) -> bool:
-        if float not in types:
-            return True
+        if self.moments or float not in types:
+            return not self.moments
         try:
             total = sum(numbers)
         except OverflowError:
             return False
-        return self.digits is None and not self.single and total == total
+        return self.digits is None and total == total
 
-    def _float(self, number: float) -> float | None:
+    def _number(self, number: int | float) -> Any:
         if number != number:
             return None
-        if self.single and abs(number) < 2**24:
-            number = _as_single(number)
+        if self.moments:
+            return moment_counted(number, self.moments) or number
         return number if self.digits is None else round(number, self.digits)
 
     def _text(self, written: str) -> Any:
@@ -85,19 +87,20 @@ class Form:
                 return self.value(decode(written))
             except (ValueError, RecursionError):
                 pass
-        text = " ".join((written if written.isascii() else normalize("NFC", written)).lower().split())
+        text = " ".join((written if written.isascii() else normalize("NFC", written)).casefold().split())
         if len(text) > _LONGEST_NUMBER:
             return text
         if found := _NUMBER.fullmatch(text):
-            return int(text) if found["whole"] else self._float(float(text))
-        return None if text in _BLANKS else text
+            return self._number(int(text) if found["whole"] else float(text))
+        if text[:1].isdigit() and (moment := moment_written(text)):
+            return moment if self.epoch is None else counted_like(moment, self.epoch)
+        return _WORDS.get(text, text)
 
 
 def kind_of(value: Any) -> Kind:
     """Of a compared value other than None."""
-    if type(value) is str:
-        return "numbers" if value in ("true", "false") else "text"
-    return "numbers" if type(value) in NUMBER_TYPES else "files" if type(value) is FileContent else "lists"
+    kinds: dict[type, Kind] = {str: "text", int: "numbers", float: "numbers", Moment: "dates", FileContent: "files"}
+    return kinds.get(type(value), "lists")
 
 
 def leaves(value: Any) -> Iterator[Any]:
@@ -113,13 +116,17 @@ def leaves(value: Any) -> Iterator[Any]:
             yield from leaves(item)
 
 
-def were_single(values: Sequence[Any]) -> bool:
-    """Whether the numbers passed through float32, which turns 0.1 into 0.10000000149011612."""
-    floats = (item for level in levels(list(values[:200])) for item in level if type(item) is float)
-    sample = list(islice((number for number in floats if abs(number) < 2**24), 200))
-    return all(_as_single(number) == number for number in sample) and any(len(repr(number)) > 12 for number in sample)
+def joined_text(value: Any) -> str:
+    return value if type(value) is str else " ".join(str(item) for item in leaves(value) if item is not None)
 
 
-def _as_single(number: float) -> float:
-    single: float = _SINGLE.unpack(_SINGLE.pack(number))[0]
-    return single
+def is_prose(column: Sequence[Any], distinct: int) -> bool:
+    """As opposed to a category or a code, in which one letter makes another value."""
+    sample = [value for value in column[:: len(column) // 500 + 1] if value is not None]
+    texts = [joined_text(value) if any(type(item) is str for item in leaves(value)) else "" for value in sample]
+    if not texts:
+        return False
+    length = sum(len(text.encode(errors="replace")) for text in texts) / len(texts)
+    has_words = 2 * sum(" " in text or not text.isascii() for text in texts) >= len(texts)
+    filled = len(column) - column.count(None)
+    return has_words and length >= _SHORTEST_PROSE and (2 * distinct > filled or length >= 8 * _SHORTEST_PROSE)

@@ -8,7 +8,7 @@ from typing import Any
 
 from oloproof_runtime.engine.context import Context
 from oloproof_runtime.labels.trust import trust_in
-from oloproof_runtime.leakage.status import status_now
+from oloproof_runtime.leakage.status import among, rows_not_left_out, status_now
 from oloproof_runtime.release.compared import compared_rules, comparisons_of
 from oloproof_runtime.release.rules import abstaining, blocks, decide_rule, decided, distrusted
 from oloproof_runtime.runs.stored import Measured, StoredRun
@@ -21,7 +21,7 @@ from oloproof_schema.fields import pluck
 from oloproof_schema.privacy import Private, publicly
 from oloproof_schema.reasons import VOIDING, exit_code_of
 from oloproof_schema.record import Stored
-from oloproof_schema.release.spec import GapRule, PolicySpec
+from oloproof_schema.release.spec import CountRule, GapRule, PolicySpec
 from oloproof_schema.release.verdict import Decision, LeakageStatus, Trust, Verdict
 from oloproof_schema.runs.plan import RunPlan
 from oloproof_schema.runs.record import Run
@@ -49,7 +49,13 @@ def reach_verdict(
     """
     step, is_stale, root = current.decide, "stale_evidence" in voids, context.root
     groups, copies = measured.groups() if measured.plan.suite.groups else None, measured.copies(current)
+    required, share = policy.leakage == "required", policy.max_leaked_share
+    suite = current.suite.digest
+    leakage = status_now(measured.store, current.owner, suite, root, same_system, required, current.leakage, share)
+    unleaked = None if is_stale else rows_not_left_out(leakage, measured)
+    counting = partial(among, set(unleaked or ()))
     members = [rows_by_value(measured.each_case(partial(slices_of, slicing))) for slicing in step.slices]
+    members = [{scope: counting(rows) for scope, rows in of_field.items()} for of_field in members]
     slices = {
         scope: rows
         for of_field in members
@@ -59,29 +65,35 @@ def reach_verdict(
     trust = [] if voids else trust_in(Measured(measured.store, measured.table, current), policy, root)
     comparisons = comparisons_of(measured.store, measured.stored) if isinstance(measured, StoredRun) else []
     decisions = {decision.rule_id: decision for decision in compared_rules(current, policy, comparisons)}
-    as_measured, overall, by_slice = {metric.name: metric for metric in measured.plan.metrics if is_stale}, [], []
+    as_measured = {metric.name: metric for metric in measured.plan.metrics if is_stale}
+    overall, with_leaked, by_slice = [], [], []
     for metric in (as_measured.get(metric.name, metric) for metric in current.metrics):
         sample = replace(sample_of(measured, metric, None if is_stale else context), groups=groups)
         estimator = estimator_for(metric, policy.confidence_level)
-        overall.append(estimator.measure(sample))
+        overall.append(estimator.measure(sample.rows(unleaked) if unleaked else sample))
+        with_leaked += [estimator.measure(sample)] if unleaked else []
         by_slice += [estimator.measure(sample.rows(rows), scope) for scope, rows in slices.items()]
         for rule in (rule for rule in policy.gate_rules if rule.metric == metric.name):
             by = measured.each_case(partial(slices_of, rule.by)) if isinstance(rule, GapRule) else None
             cases = replace(sample, copies=copies, slices=by)
-            cases = cases.rows(measured.scope_rows(rule.conditions)) if rule.scope else cases
-            known = None if rule.scope or by else overall[-1]
+            # A failure counts though its case has leaked.
+            is_whole = not unleaked or isinstance(rule, CountRule)
+            if rule.scope or not is_whole:
+                rows = measured.scope_rows(rule.conditions) if rule.scope else range(measured.table.cases)
+                cases = cases.rows(rows if is_whole else counting(rows))
+            known = None if rule.scope or by else with_leaked[-1] if unleaked and is_whole else overall[-1]
             decisions[rule.id] = decide_rule(rule, metric, cases, policy, step.min_slice_support, trust, known)
     unlike = [_unlike_labels(measured, each.metric) for each in overall if "labels_never_match" in each.missing_causes]
-    required = policy.leakage == "required"
     return conclude(
         [decisions[rule.id] for rule in policy.rules],
         policy,
         voids,
-        status_now(measured.store, current.owner, current.suite.digest, root, same_system, required, current.leakage),
+        leakage,
         trust,
         [*unlike, *remarks],
         policy_file=step.policy_file,
         metrics=overall,
+        with_leaked=with_leaked,
         slices=by_slice,
         slices_left_out=len({scope for of_field in members for scope in of_field}) - len(slices),
     )
@@ -111,7 +123,7 @@ def conclude(
     **measurements: Any,
 ) -> Verdict:
     """Withdraws the decisions that the evidence cannot carry, and weighs the rest."""
-    if leakage.required and leakage.status != "clean":
+    if leakage.required and leakage.status in ("leaked", "unchecked"):
         voids = voids | {"leakage_found" if leakage.status == "leaked" else "leakage_not_checked": []}
     distrust = {each.metric: each.reason for each in trust if each.reason}
     decisions = [distrusted(d, distrust[d.metric], policy) if d.metric in distrust else d for d in decisions]
@@ -152,6 +164,9 @@ def concluded_again(
     details: list[str] = [
         Private(d, verdict.public_details.get(d, d)) for d in verdict.details if d not in verdict.leakage.details
     ]
-    numbers = {key: getattr(verdict, key) for key in ("policy_file", "metrics", "slices", "slices_left_out", "what_if")}
+    numbers = {
+        key: getattr(verdict, key)
+        for key in ("policy_file", "metrics", "with_leaked", "slices", "slices_left_out", "what_if")
+    }
     in_order = [decisions[rule.id] for rule in policy.rules]
     return conclude(in_order, policy, voids | kept, leakage, verdict.standings, details, **numbers)

@@ -47,7 +47,7 @@ def run(step: CallStep, context: Context, needs: Needs) -> Outputs:
     worked, calls, is_first = Worked.from_needs(needs), None, not needs.all(Outputs)
     columns, reused = worked.columns, reusable(context) if is_first else needs.first(Outputs).reused
     if step.system.recorded:
-        chunks = _recorded(step.system.recorded, columns, context)
+        chunks = _recorded(step.system.recorded, step.system.encoding, columns, context)
     else:
         calls = StepCalls(context, step.id, _job(step, context), worked.resumption)
         if reused and is_first:
@@ -107,8 +107,8 @@ def _unblank(answers: Answers, ordinary: dict[bytes, bytes]) -> None:
         answers.held[row] = line
 
 
-def _recorded(name: str, columns: Columns, context: Context) -> Iterator[Answers]:
-    outputs, redactor = read_recorded(context.root, name), Redactor(context.plan.secrets)
+def _recorded(name: str, encoding: str | None, columns: Columns, context: Context) -> Iterator[Answers]:
+    outputs, redactor = read_recorded(context.root, name, encoding), Redactor(context.plan.secrets)
     absent = call_error("not_recorded", "no output", f"{name} has no row for this case")
     for chunk, ids in enumerate(columns.values("id")):
         errors = {row: absent for row, case_id in enumerate(ids) if case_id not in outputs}

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from oloproof_files.kept_suites import is_kept, read_suite
-from oloproof_files.suite import COLUMNS, Cases
+from oloproof_files.suite import COLUMNS, Cases, unpack_media
 from oloproof_runtime.engine.columns import Columns
 from oloproof_runtime.engine.context import Context, Needs, refuse_changed
 from oloproof_runtime.engine.journal import Resumption, Start
@@ -48,6 +48,8 @@ class _Packing:
 
 def prepare(step: SuiteStep, context: Context) -> None:
     """A table that is already in memory is packed while the model loads."""
+    if step.has_embedded:
+        unpack_media(step.dataset, context.root)
     packing = _Packing(step, context)
     context.ahead[step.id] = (
         packing,

@@ -94,7 +94,8 @@ def _json_schema(spec: specs.JsonSchema) -> Scorer:
 
     schema = spec.json_schema
     # An empty registry cannot fetch, so `$ref` never reaches the network.
-    validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    kind = validators.validator_for(schema, Draft202012Validator)
+    validator = kind(schema, registry=Registry(), format_checker=kind.FORMAT_CHECKER)
     wants_text = "string" in schema.get("type", ())
     wants_json = not wants_text and bool(schema.keys() & {"type", "properties", "required", "items"})
 

@@ -72,7 +72,7 @@ def _series(pandas: Any, vector: Vector, dtype: dict[str, Any]) -> Any:
         categories = list(dict.fromkeys([*dtype["categories"], *(value for value in values if value == value)]))
         distinct = pandas.Series(pandas.Categorical(values, categories, dtype["ordered"]))
     elif name in ("text", "object", "decimal"):
-        convert = Decimal if name == "decimal" else lambda value: value
+        convert = (lambda value: Decimal(str(value))) if name == "decimal" else lambda value: value
         is_text = name == "text" and all(isinstance(value, str) or value != value for value in values)
         text = pandas.Series([""]).dtype if is_text else object
         distinct = pandas.Series([value if value is blank else convert(value) for value in values], dtype=text)

@@ -10,13 +10,19 @@ from oloproof_schema.record import Record
 from oloproof_schema.release.verdict import LeakageStatus
 
 
+class Spot(Model):
+    file: str
+    row: int | None = None
+    """The line or, in a file without lines, the position. A near duplicate of a whole row has none."""
+
+
 class TrainingFile(Model):
     path: str
     """Of a file or a folder, from the project's folder."""
     digest: Digest
     rows: int
     leaked: list[str]
-    """The ids of cases with an exact copy in this file."""
+    """The ids of cases that this file holds or quotes exactly."""
     near: list[str]
     """The ids of cases with only a near duplicate in it."""
     media: Digest | None = None
@@ -25,6 +31,8 @@ class TrainingFile(Model):
     """Rows that have none of the compared fields."""
     crowded: int = 0
     """Cases with a row within the tolerance, but no closer than chance would put one. They are not leaks."""
+    spots: dict[str, Spot] = {}
+    """Where each of the cases was first found."""
 
 
 class LeakageCheck(Record):
@@ -40,6 +48,10 @@ class LeakageCheck(Record):
     """Training files of earlier checks that the spec no longer names, and that are gone."""
     empty_cases: int = 0
     """Cases whose compared fields are all blank, so that they have nothing to leak."""
+    short_cases: int = 0
+    """Cases that were not found, and are too short to look for inside long documents."""
+    identifiers: list[str] = []
+    """Input fields that only count or name the rows, and were not compared."""
 
     @property
     def leaked(self) -> list[str]:
@@ -75,16 +87,19 @@ class LeakageResult:
     clean_suite: str | None = None
     """The file that holds the suite without the leaked cases."""
     public_ids: dict[str, str] = field(default_factory=dict)
+    words: dict[str, str] = field(default_factory=dict)
+    """The training data's words that quote each case. Only a terminal shows them."""
 
     @property
     def public(self) -> "LeakageResult":
         files = [
             file.model_copy(
                 update={key: [self.public_ids[i] for i in getattr(file, key)] for key in ("leaked", "near")}
+                | {"spots": {self.public_ids[i]: spot for i, spot in file.spots.items()}}
             )
             for file in self.check.files
         ]
-        return replace(self, check=self.check.model_copy(update={"files": files}))
+        return replace(self, check=self.check.model_copy(update={"files": files}), words={})
 
     @property
     def exit_code(self) -> int:
@@ -99,5 +114,7 @@ class LeakageResult:
             "leaked": check.leaked,
             "near": check.near,
             "record_id": self.record_id,
-            **check.model_dump(mode="json", include={"cases", "empty_cases", "suite", "options", "files"}),
+            **check.model_dump(
+                mode="json", include={"cases", "empty_cases", "short_cases", "identifiers", "suite", "options", "files"}
+            ),
         }

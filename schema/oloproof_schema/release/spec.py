@@ -110,6 +110,9 @@ class PolicySpec(Model):
     leakage: Literal["required", "optional"] = Field(
         default="optional", description="`required` blocks until a clean leakage check of this suite is recorded."
     )
+    max_leaked_share: Share = Field(
+        default=0, description="Up to this share of the cases may leak. They leave every interval, and the rest decide."
+    )
     rules: list[RuleSpec] = Field(min_length=1, description="What the evidence must show.")
 
     @property

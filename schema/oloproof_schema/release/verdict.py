@@ -112,7 +112,8 @@ class Trust(Model):
 
 
 class LeakageStatus(Model):
-    status: Literal["clean", "leaked", "unchecked"]
+    status: Literal["clean", "leaked", "left_out", "unchecked"]
+    """`left_out` is a leak within the policy's `max_leaked_share`."""
     required: bool = False
     leaked: int = 0
     training: list[str] = []
@@ -121,6 +122,10 @@ class LeakageStatus(Model):
     changed: list[str] = []
     """The training files that changed after their check."""
     details: list[str] = []
+    left_out: Digest | None = None
+    """Covers the ids of the cases that were left out."""
+    ids: frozenset[str] = Field(default=frozenset(), exclude=True)
+    """Those ids, in their public form."""
 
 
 class Verdict(Model):
@@ -133,7 +138,9 @@ class Verdict(Model):
     confidence_level: float
     decisions: list[Decision]
     metrics: list[Measurement]
-    """Each metric over the whole suite."""
+    """Each metric over the whole suite, but for leaked cases that were left out."""
+    with_leaked: list[Measurement] = []
+    """Each metric with those cases."""
     slices: list[Measurement] = []
     slices_left_out: int = 0
     """Slice values with too few cases, or beyond the largest hundred of their field."""

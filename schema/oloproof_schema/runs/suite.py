@@ -6,20 +6,18 @@ from pydantic import Field
 
 from oloproof_schema.base import Digest, Model, OneOrMapping, Text, Texts
 from oloproof_schema.plan import Step
+from oloproof_schema.reading import Reading
 
 
-class DatasetSpec(Model):
+class DatasetSpec(Reading):
     """A data file, and how its flat rows become cases. With `path` alone, each row is a case."""
 
-    path: Text = Field(description="A JSONL, JSON, CSV, TSV or Parquet file. Text files may be gzipped.")
+    path: Text = Field(description="A JSONL, JSON, CSV, TSV, Excel or Parquet file, or a folder of them.")
     id: Text | None = Field(default=None, description="The column of case ids. Default: `id`, if there is one.")
     input: Texts | None = Field(default=None, description="The input columns. Default: all that have no other role.")
     expected: Texts = Field(default=[], description="The columns that hold the right answer.")
     metadata: Texts = Field(default=[], description="Columns to slice by, which the system does not see.")
     group_id: Text | None = Field(default=None, description="The column that ties related cases together.")
-    types: dict[str, Literal["text", "number"]] = Field(
-        default={}, description="How to read CSV columns whose type is not plain from their values."
-    )
     duplicates: Literal["once", "independent"] = Field(
         default="once",
         description="Whether cases with equal input and expected value count once, or as separate draws.",
@@ -45,6 +43,7 @@ class Dtype(Model):
     ordered: bool = False
     blanks: list[str] = []
     """The texts that stand for no value."""
+    has_infinity: bool = False
 
 
 class SuiteStep(Step):
@@ -58,3 +57,5 @@ class SuiteStep(Step):
     """Of each input column, for a system that takes a table."""
     classes: Any = None
     """The distinct expected values, whose spelling a model's classes take."""
+    has_embedded: bool = False
+    """Its file holds images or other media, which a run must unpack."""

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from oloproof_schema.base import AsWritten, CallableName, Choice, Count, Model, Positive, Seconds, Share, Text, Texts
+from oloproof_schema.reading import Encoding
 from oloproof_schema.systems.endpoint import ChatSpec
 
 
@@ -41,6 +42,7 @@ class SystemSpec(Choice):
     http: HttpSpec | None = Field(default=None, description="An HTTP service.")
     chat: ChatSpec | None = Field(default=None, description="A chat model on an OpenAI-compatible endpoint.")
     recorded: Text | None = Field(default=None, description="A data file of `{id, output}` rows made elsewhere.")
+    encoding: Encoding = Field(default=None, description="The encoding of `recorded`. Default: UTF-8.")
     config: dict[str, Any] = Field(default={}, description="Passed as `config=` when the callable takes it.")
     code_paths: Texts = Field(default=[], description="Files and folders that are part of the system's identity.")
     ignore: Texts = Field(default=[], description="Globs of project files whose changes do not make a run stale.")

@@ -36,10 +36,11 @@ class Cluster:
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach the Dask scheduler at {address}: {error}") from None
         # The tasks under way share the job's concurrency between them.
-        self._tasks_at_once = max(1, min(job.concurrency, sum(self._client.nthreads().values())))
+        threads = max(1, sum(self._client.nthreads().values()))
+        self._tasks_at_once = min(concurrency := job.concurrency or threads, threads)
         self._assignment = Assignment(
             token=os.urandom(8).hex(),
-            job=msgspec.structs.replace(job, concurrency=job.concurrency // self._tasks_at_once),
+            job=msgspec.structs.replace(job, concurrency=concurrency // self._tasks_at_once),
             root=root,
             settings={name: os.environ.get(name) for name in variables_in(job.arguments) if name not in job.secrets},
         )

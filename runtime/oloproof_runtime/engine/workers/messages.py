@@ -59,6 +59,7 @@ class Job(msgspec.Struct, frozen=True):
     """`module:function` of ours. It takes `arguments` and returns the function, sync or async."""
     arguments: dict[str, Any]
     concurrency: int
+    """On a cluster, 0 is one call for each of its threads."""
     timeout_s: float
     load_timeout_s: float = 300
     batch_size: int | None = None
