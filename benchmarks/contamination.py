@@ -40,7 +40,10 @@ def code(args, random):
         lines = module.read_text().split("\n")
         nodes = (node for node in ast.walk(ast.parse("\n".join(lines))) if isinstance(node, ast.FunctionDef))
         sides[number % 3 > 0].extend("\n".join(lines[node.lineno - 1 : node.end_lineno]) for node in nodes)
-    return [({"question": text}, "") for text in dict.fromkeys(sides[0]) if 150 < len(text) < 1500], sides[1]
+    # The library repeats itself. A function whose name is on both sides is no clean case.
+    names = {text.partition("(")[0].strip() for text in sides[1]}
+    own = (text for text in dict.fromkeys(sides[0]) if text.partition("(")[0].strip() not in names)
+    return [({"question": text}, "") for text in own if 150 < len(text) < 1500], sides[1]
 
 
 def _zipf(random, words):
@@ -113,9 +116,12 @@ def write(folder, source, args, megabytes):
     return planted, len(cases)
 
 
-def row(name, timing, found, planted, cases):
+def row(name, timing, found, planted, cases, short=""):
     recall, others = (len(found & each) for each in planted), found.difference(*planted)
-    print(f"| {name} | {timing} | {' | '.join(map(str, recall))} | {len(others)} of {cases - 3 * EACH:,} |", flush=True)
+    print(
+        f"| {name} | {timing} | {' | '.join(map(str, recall))} | {len(others)} of {cases - 3 * EACH:,} | {short} |",
+        flush=True,
+    )
 
 
 def measure(source, args, megabytes, with_peer=False):
@@ -129,7 +135,7 @@ def measure(source, args, megabytes, with_peer=False):
         timings = [timed(command, folder, 1, (3,), env={"XDG_CACHE_HOME": f"{scratch}/{n}"}) for n in range(3)]
         result = json.loads(subprocess.run(command, cwd=folder, capture_output=True).stdout)
         found = set(map(int, result["leaked"] + result["near"]))
-        row(name, sorted(timings, key=lambda timing: timing.seconds)[1], found, planted, cases)
+        row(name, sorted(timings, key=lambda timing: timing.seconds)[1], found, planted, cases, result["short_cases"])
         if with_peer:
             theirs = timed(
                 [peer("decon", python=args.decon), Path(__file__).parent.resolve() / "peers/on_decon.py"], folder, 3
@@ -144,7 +150,7 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--decon", metavar="PYTHON")
     args = parser.parse_args()
-    print("| Corpus | Time and memory | Verbatim | Rewrapped | Edited | Other cases |\n|---|---|---|---|---|---|")
+    print("| Corpus | Time and memory | Verbatim | Rewrapped | Edited | Other cases | Too short |\n" + "|---" * 7 + "|")
     if args.gsm8k:
         measure(gsm8k, args, args.megabytes, with_peer=bool(args.decon))
         measure(gsm8k, args, 10 * args.megabytes)

@@ -100,7 +100,9 @@ def _report_syntax(file: DataFile, data: bytes, first: int, error: ValueError) -
 
 def _check_nesting(file: DataFile, numbers: Iterable[int], lines: Iterable[bytes], values: list[Any]) -> None:
     for number, line, value in zip(numbers, lines, values, strict=False):
-        if could_nest_too_deep(line) and nests_too_deep(value):
+        # Looking for a byte is many times as fast as counting it.
+        is_flat = b"[" not in line and line.find(b"{", 1) < 0
+        if not is_flat and could_nest_too_deep(line) and nests_too_deep(value):
             file.report(number, f"nesting is over the limit of {limits.NESTING}")
 
 

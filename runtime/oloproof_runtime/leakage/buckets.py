@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+"""2^64 over the golden ratio, whose multiples spread most evenly."""
 _PAIRS_AT_ONCE = 40_000
+"""So that a crowded bucket cannot fill the memory."""
 
 
 def mixed(keys: Array, values: Array) -> Array:

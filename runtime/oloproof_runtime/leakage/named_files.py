@@ -19,6 +19,7 @@ from oloproof_schema.errors import InputError
 from oloproof_schema.leakage.spec import LeakageSpec
 
 _WORTH_A_THREAD_BYTES = 4000
+"""A smaller image decodes in less time than it takes to hand over."""
 
 
 def is_image_name(name: str) -> bool:

@@ -8,14 +8,21 @@ from oloproof_runtime.leakage.buckets import Array, Buckets, distinct_pairs, fir
 from oloproof_runtime.leakage.thumbnails import Thumbnail, contrast_of, difference, outline_of
 
 _TABLES = 32
+"""A copy lies across some plane in many tables. With so many, it all but surely shares one."""
 _FULLEST_BUCKET = 64
+"""More pictures than this in one bucket are blank or nearly so."""
 _CANDIDATES = 3
+"""The outline ranks a copy first or close to it, and a full comparison is a hundred times dearer."""
 _OUTLINE_WIDTH = 33
+"""Five by five waves of grey, and eight colour differences."""
 _OUTLINE_DRIFT = 650
+"""Fitted to how far resizing moves the outlines of the benchmark's smallest pictures."""
 _OF_CONTRAST = 0.15
+"""Resizing and JPEG leave less than this share of a picture's contrast as difference."""
 _OF_SPACING = 0.35
 """A copy is this much closer to its case than other cases are. It keeps apart pictures of one scene."""
 _ROUNDING = 1.0
+"""One grey level, which saving alone may move a pixel by."""
 
 
 def _outlines(thumbnails: Sequence[Thumbnail | None]) -> Array:

@@ -18,10 +18,15 @@ _BLANK, _UNLIKE = 1000.0, 2000.0
 _REACH = 4
 """The first shell ends at this many tolerances."""
 _FULL_SHELL = 16
+"""Rows enough to know a shell's density to within a quarter."""
 _LEVELS = 24
+"""After so many halvings, a radius is below what float32 can tell."""
 _CELLS_PER_CASE = 48
+"""Filing a case under more cells makes each cell emptier. Past this, the table costs more than it saves."""
 _MOST_CELLS = 600_000
+"""About 15 MB for each table."""
 _MOST_CHANCE = 0.005
+"""So that chance alone reports at most one clean case in 200, however many have leaked."""
 _FALSE_DISCOVERY_RATE = 0.05
 
 

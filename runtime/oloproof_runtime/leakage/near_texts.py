@@ -11,15 +11,24 @@ Texts = tuple[str, ...]
 
 _DROPPED = (punctuation + whitespace).encode()
 _SHINGLE_BYTES = 5
+"""About a word: long enough to be rare, and a typo spoils only five."""
 _SHINGLE_MULTIPLIER = np.uint64((0x9E3779B97F4A7C15 << 8 * (8 - _SHINGLE_BYTES)) % 2**64)
 """Its zero bits push all but the shingle's bytes out of the product."""
 _BINS, _BAND = 64, 3
+"""21 bands of 3 catch a text that keeps 60% of its shingles more than 99 times in 100."""
 _EMPTY = np.iinfo(np.uint32).max
 _COMMONEST = 4000
+"""Times a priority of 20 bits, it still fits in 32."""
 _FULLEST_BUCKET = 6
+"""A band that more cases share is their template's."""
 _LEAST_AGREEMENT = 0.4
+"""A text with 30% of its words changed keeps about this share of its shingles."""
+_MOST_STRETCH = 0.7
+"""The logarithm of twice, or half, the length."""
 _KEPT = 6
+"""Enough rows to see a slot filled in three ways, and few enough to align word by word."""
 _BYTES_AT_ONCE = 200_000
+"""Their hashes take eight times the room, and should stay in the processor's cache."""
 
 
 def _squeezed(texts: Sequence[Texts]) -> list[bytes]:
@@ -105,7 +114,7 @@ class TextSearch:
             # Among equals, the closer length is the likelier copy.
             stretch = np.abs(np.log(lengths[rows] / self._lengths[entries]))
             scores = agreement - stretch / 10
-            good = np.flatnonzero((scores > self._floors[entries]) & (stretch < 0.7))
+            good = np.flatnonzero((scores > self._floors[entries]) & (stretch < _MOST_STRETCH))
             good = good[agree(rows[good], entries[good])]
             good = good[np.lexsort((-scores[good], entries[good]))]
             good = good[ranks(entries[good]) < 2 * _KEPT]

@@ -86,7 +86,7 @@ class QuotationSearch:
         self._passages, self._near = passages, near
         self._wording = Wording([piece.text for piece in passages.pieces])
         votes = passages.votes
-        self._needed = np.minimum(votes, np.maximum(np.ceil(_SURVIVING * votes), 2)) if near else votes
+        self._needed = np.ceil(_SURVIVING * votes) if near else votes
         # Corpora repeat themselves.
         self._edit_in = lru_cache(maxsize=4096)(self._edit_of)
         self._begin()
@@ -181,6 +181,10 @@ class QuotationSearch:
             return None
         # The words that face the text's unmatched ends are part of the stretch, since they may be other slot values.
         first, last = max(blocks[0].b - blocks[0].a, 0), min(blocks[-1].b + len(ours) - blocks[-1].a, len(theirs))
+        # A problem with most of its numbers changed is another problem of the same kind.
+        numbers = set(filter(str.isdigit, ours))
+        if len(numbers.difference(word[0] for word in theirs[first:last])) >= max(2, len(numbers) / 2):
+            return None
         stretch = nearby[theirs[first].start() : theirs[last - 1].end()]
         return stretch if self._wording.are_edits(text, [stretch])[0] else None
 

@@ -10,10 +10,13 @@ from PIL import Image
 from oloproof_runtime.leakage.buckets import Array
 
 _SIDE = 32
+"""More than twice _WAVES, so that those are not aliased."""
 _WAVES = 12
 """Finer detail than this many half waves across a picture is mostly aliasing and compression noise."""
 _OUTLINE_SIDE = 5
+"""The waves that survive resizing to eight pixels."""
 _SMALLEST_ARRAY_SIDE = 6
+"""A smaller square of numbers is more likely a row of features."""
 _NO_COLOUR = np.zeros(8, np.float32)
 
 
