@@ -36,8 +36,8 @@ browser:
 # Likewise for the tests of the GitHub workflows.
 workflow-tools: | $(BIN)/.installed
 	@test -x $(TOOLS)/bin/actionlint \
-		|| micromamba create -y -q -p $(CURDIR)/$(TOOLS) -c conda-forge actionlint shellcheck gh \
-		|| echo "Could not install actionlint, shellcheck and gh."
+		|| micromamba create -y -q -p $(CURDIR)/$(TOOLS) -c conda-forge actionlint shellcheck gh jq \
+		|| echo "Could not install actionlint, shellcheck, gh and jq."
 
 test: $(BIN)/.installed browser workflow-tools
 	$(BIN)/pytest -q -n auto

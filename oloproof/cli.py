@@ -23,6 +23,7 @@ COMMANDS = {
     "report": "Write one run as a single HTML or Markdown file",
     "site": "Render the whole store as a static site",
     "store": "Verify, tidy or merge evidence stores",
+    "ci": "Do a job of the workflows that `init --ci` writes",
 }
 _EPILOGUE = """\
 exit codes:

@@ -31,6 +31,10 @@ def diagnostic_json(diagnostic: Diagnostic) -> dict[str, Any]:
     return {"severity": diagnostic.severity, "message": diagnostic.message, **position, "hint": diagnostic.hint}
 
 
+def is_about(error: OloproofError, path: Path) -> bool:
+    return is_among(path, (Path(d.place.file) for d in error.diagnostics if d.place))
+
+
 class Console:
     def __init__(self) -> None:
         self.json_mode = False
@@ -69,7 +73,7 @@ class Console:
     def fail(self, error: OloproofError) -> int:
         self.diagnostics(error.diagnostics)
         # A file that the error is about is an input, even if it is empty, or else it is the report that was refused.
-        if self.junit and not is_among(self.junit, (Path(d.place.file) for d in error.diagnostics if d.place)):
+        if self.junit and not is_about(error, self.junit):
             from oloproof_reports.render.junit import error_xml
 
             with suppress(OSError, InputError):

@@ -47,7 +47,7 @@ def early_worker(config: Path, text: str | None = None) -> AbstractContextManage
 def early_worker_for(flags: list[str]) -> AbstractContextManager[None]:
     """For the flags of `run`. One that could change or refuse the system leaves it to the plan."""
     words = [word for flag in flags for word in flag.split("=", 1)]
-    if {"--plan", "--scheduler", "--show-output", "--help", "-h"}.intersection(words) or any(
+    if {"--all", "--plan", "--scheduler", "--show-output", "--help", "-h"}.intersection(words) or any(
         word.startswith("system") for word in words
     ):
         return nullcontext()

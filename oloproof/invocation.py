@@ -27,6 +27,7 @@ _SWITCH = {"action": "store_true"}
 _FLAGS: dict[str, dict[str, Any]] = {
     "ref": {"nargs": "?", "default": "latest", "metavar": "REF", "help": "latest, latest~N or a run id's start"},
     "--config": _FILE | {"help": f"the project's spec (default: {CONFIG_NAME})"},
+    "--all": _SWITCH | {"dest": "every_project", "help": "do this for every project in or under this folder"},
     "--policy": _FILE | {"help": "the rules (default: release.yaml; for seeds, recipe.yaml if it is there)"},
     "--set": {
         "action": "append",
@@ -90,6 +91,10 @@ class Invocation:
         from oloproof_runtime.engine.store import Store
 
         return Store(self.args.store or self.root / STORE_NAME)
+
+    def another(self, args: Namespace, console: Console) -> "Invocation":
+        """For one of several projects. Its inputs too are kept from what the whole command writes."""
+        return Invocation(args, console, list(self._outputs))
 
     def whose_runs(self) -> Owner:
         """For the commands that only show runs: this project's, where the store mixes them with others'."""

@@ -19,6 +19,7 @@ _TITLES = (
     rf"Drift check {_ID} of ",
     r"Drift baseline(?:: .*)?\n\n(?:Recorded \d|Dropped |Not recorded\n|DONE: )",
     r"Oloproof status\b.*\n\n",
+    rf"== .* ==\n{_WARNINGS}(?:(?:Run|Plan) {_ID}|Compared with |Valid: )",
 )
 _STARTS = {
     "labelling page": _HTML + r"<title>Labels for .*\n<style>",
@@ -26,7 +27,7 @@ _STARTS = {
     r'(?:<style>/\* Colours, type and the frame of a page|<link rel="stylesheet" href="[./]*assets/site\.css">)'
     r'|<!doctype html>\n<html lang="en">\n<head>\n(?:<meta .*\n)*<meta name="generator" content="Oloproof">',
     "Markdown report": rf"# Run {_ID}\n\n.* cases? · .* UTC\n",
-    "Markdown summary": _WARNINGS + r"### (?:Oloproof (?:plan(?:: .*)?|could not make a plan)\n"
+    "Markdown summary": _WARNINGS + r"### (?:Oloproof(?: plan(?:: .*)?| could not make a plan|: \d+ projects?)\n"
     r"|[✅❌⚠🔍➖].*\n\n(?:.*\(`[\w ]+, exit \d`\)\n|(?:.*\n)*\| Evidence \| Result \| Finding \|\n))",
     "JUnit report": r'<\?xml .*\n<testsuites .*\n  <testsuite name="oloproof(?:\.[^"]*)?" .*\n'
     r'    <properties(?: />|>\n      <property name="record" )',
@@ -57,6 +58,7 @@ _JSON_KEYS = (
     "added known blank earlier",
     "path files include_content",
     "records objects bytes",
+    "projects not_run removed exit_code",
 )
 """For each document that `--json` prints, keys that it has near its start or end, however it is indented."""
 

@@ -1,1 +1,1 @@
-"""Writes the workflows that take a project from a pull request to a published site."""
+"""Takes a repository's projects from a pull request to a published site: the workflows, and what their jobs do."""

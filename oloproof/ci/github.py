@@ -1,28 +1,26 @@
-"""The GitHub Actions files for one project."""
+"""The GitHub Actions files of a repository. They name no project, as their jobs find the projects each time."""
 
 import json
-import os
-import sys
-import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from oloproof.ci.dependencies import extras
+from oloproof.ci.gate import names_stored_runs
 from oloproof.ci.install_source import InstallSource
+from oloproof.ci.settings import Settings
 from oloproof.git.repository import Repository
 from oloproof_compiler.project import Compilation
-from oloproof_files.paths import relative
-from oloproof_schema.errors import Diagnostic, InputError
+from oloproof_schema.errors import Diagnostic, InputError, Place
 from oloproof_schema.leakage.plan import LeakageStep
 from oloproof_schema.plan import Plan
-from oloproof_schema.recipes.plan import CheckpointStep
 from oloproof_schema.runs.plan import RunPlan
 from oloproof_schema.variables import variables_in
 
 SETUP_ACTION = ".github/actions/oloproof/action.yml"
-_FILES = {
+FILES = {
     SETUP_ACTION: "action.yml",
     ".github/actions/oloproof/history.sh": "history.sh",
     **{
@@ -39,19 +37,29 @@ class Variables:
     secrets: list[str]
 
     @classmethod
-    def of(cls, *plans: Plan) -> "Variables":
+    def of(cls, plans: Sequence[Plan]) -> "Variables":
         secrets = {name for plan in plans for name in plan.secrets}
         named = {name for plan in plans for name in variables_in([plan.hosts, plan.plain()["steps"]])}
         return cls(sorted(named - secrets), sorted(secrets))
 
+    @property
+    def names(self) -> set[str]:
+        return {*self.settings, *self.secrets}
 
-def workflow_files(project: Compilation, top: Path, source: InstallSource, with_content: bool) -> dict[str, bytes]:
+    def plus(self, names: Iterable[str]) -> "Variables":
+        return Variables(sorted({*self.settings, *names} - {*self.secrets}), self.secrets)
+
+
+USUAL_DRIFT_VARIABLES = Variables(["LLM_API_URL", "LLM_MODEL"], ["LLM_API_KEY"])
+
+
+def workflow_files(
+    projects: Sequence[Compilation], top: Path, source: InstallSource, settings: Settings
+) -> dict[str, bytes]:
     """By their paths from `top`, the top of the repository."""
-    plans, root = project.plans, project.root.resolve()
-    drift = (
-        Variables.of(plans["drift"]) if "drift" in plans else Variables(["LLM_API_URL", "LLM_MODEL"], ["LLM_API_KEY"])
-    )
-    attributes = top / ".gitattributes"
+    drifts = [project.plans["drift"] for project in projects if "drift" in project.plans]
+    # A project with nothing but a drift spec is gated by that.
+    gates = [plan for p in projects for kind, plan in p.plans.items() if kind != "drift" or "run" not in p.plans]
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         variable_start_string="<%=",
@@ -64,49 +72,42 @@ def workflow_files(project: Compilation, top: Path, source: InstallSource, with_
     )
     environment.filters["quoted"] = _quoted
     context = {
-        "folder": relative(root, top),
-        "branch": _main_branch(Repository(top)),
-        "python": f"{sys.version_info.major}.{sys.version_info.minor}",
+        **settings.plain(),
         "source": source.requirement,
-        "dependencies": _dependencies(root, top),
-        "extras": "".join(f" {name}" for name in _extras(project)),
-        "lfs": attributes.is_file() and b"filter=lfs" in attributes.read_bytes(),
-        "submodules": (top / ".gitmodules").is_file(),
-        "has_suite": "run" in plans,
-        "has_seeds": "seeds" in plans and not _names_stored_runs(plans["seeds"]),
-        "has_drift": "drift" in plans,
-        "gate_variables": Variables.of(*(p for k, p in plans.items() if k != "drift")) if "run" in plans else drift,
-        "drift_variables": drift,
-        "with_content": with_content,
+        "extras": "".join(sorted({f" {names}" for project in projects for names in extras(project)})),
+        "checkout_options": checkout_options(top),
+        "own_variables": Variables(settings.env, []),
+        "gate_variables": Variables.of(gates).plus(settings.env),
+        "drift_variables": (Variables.of(drifts) if drifts else USUAL_DRIFT_VARIABLES).plus(settings.env),
     }
-    return {path: environment.get_template(f"{name}.j2").render(context).encode() for path, name in _FILES.items()}
+    return {path: environment.get_template(f"{name}.j2").render(context).encode() for path, name in FILES.items()}
 
 
-def _extras(project: Compilation) -> list[str]:
-    """What Oloproof needs to read this project's files. The model's own library is the project's dependency."""
-    paths, run = [path.lower() for path in project.digests], project.plans.get("run")
+def checkout_options(top: Path) -> list[str]:
+    files = Repository(top).files() if Repository.around(top) else [".gitattributes"]
+    attributes = [top / name for name in files if name.endswith(".gitattributes")]
     needed = {
-        "pyarrow": any(path.endswith(".parquet") for path in paths),
-        "pandas joblib": isinstance(run, RunPlan) and run.suite.dataset.frame,
-        "onnx onnxruntime": any(path.endswith(".onnx") for path in paths),
-        "mlflow-skinny": any((project.root / path / "MLmodel").is_file() for path in project.digests),
+        "lfs: true": any(path.is_file() and b"filter=lfs" in path.read_bytes() for path in attributes),
+        "submodules: recursive": (top / ".gitmodules").is_file(),
     }
-    return [names for names in needed if needed[names]]
+    return [option for option in needed if needed[option]]
 
 
 def gaps(project: Compilation) -> Iterator[Diagnostic]:
     """What works on the user's machine and will not on a runner, which starts without the local store."""
-    plan, seeds = project.plans.get("run"), project.plans.get("seeds")
+    plan, sources = project.plans.get("run"), project.sources
     if isinstance(plan, RunPlan) and plan.decide.policy.leakage == "required" and not plan.steps_of(LeakageStep):
-        hint = "add `leakage: {training: [FILE]}` to oloproof.yaml"
-        yield Diagnostic("the policy requires a leakage check, which no workflow would make", None, hint, "warning")
-    if seeds and _names_stored_runs(seeds):
-        hint = "give the checkpoints as overrides of `system`, and write the workflows again"
-        yield Diagnostic("the workflows leave out seeds.yaml, as it names stored runs", None, hint, "warning")
-
-
-def _names_stored_runs(seeds: Plan) -> bool:
-    return any(isinstance(step, CheckpointStep) and step.reference for step in seeds.steps)
+        message, hint = (
+            "the policy requires a leakage check, which no workflow would make",
+            "add `leakage: {training: [FILE]}`",
+        )
+        yield Diagnostic(message, Place(str(sources.config)), hint, "warning")
+    if names_stored_runs(project):
+        message, hint = (
+            "the workflows leave out seeds.yaml, as it names stored runs",
+            "give the checkpoints as overrides of `system`",
+        )
+        yield Diagnostic(message, Place(str(sources.config.with_name("seeds.yaml"))), hint, "warning")
 
 
 def _quoted(text: str) -> str:
@@ -115,30 +116,10 @@ def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _main_branch(repository: Repository) -> str:
-    if not Repository.around(repository.top):
-        return "main"
+def main_branch(top: Path, as_before: str | None) -> str:
+    if not (repository := Repository.around(top)):
+        return as_before or "main"
     if default := repository.ask("symbolic-ref", "--short", "refs/remotes/origin/HEAD"):
         return default.removeprefix("origin/")
-    usual = next((name for name in ("main", "master") if repository.commit(name)), None)
+    usual = next((name for name in (as_before, "main", "master") if name and repository.commit(name)), None)
     return usual or repository.ask("symbolic-ref", "--short", "HEAD") or "main"
-
-
-def _dependencies(root: Path, top: Path) -> tuple[str, str] | None:
-    """The nearest folder that declares the project's own, and what pip is given there."""
-    for folder in (root, *root.parents[: len(root.parts) - len(top.parts)]):
-        if (folder / "requirements.txt").is_file():
-            return relative(folder, top), "--requirement requirements.txt"
-        if _is_package(folder / "pyproject.toml"):
-            return relative(folder, top), "."
-    return None
-
-
-def _is_package(path: Path) -> bool:
-    """Many such files only configure tools."""
-    try:
-        return os.path.isfile(path) and bool(
-            tomllib.loads(path.read_text("utf-8")).keys() & {"project", "build-system"}
-        )
-    except ValueError:
-        return False

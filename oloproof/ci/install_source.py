@@ -37,6 +37,10 @@ def named_source(text: str, top: Path) -> InstallSource:
     return _remote(text)
 
 
+def remembered_source(requirement: str, top: Path) -> InstallSource:
+    return named_source(requirement if "://" in requirement else str(top / requirement), top)
+
+
 def installed_source(top: Path) -> InstallSource:
     """From the note that pip and uv leave on an installation from a URL or a path."""
     origin = decode(distribution("oloproof-gate").read_text("direct_url.json") or "{}")

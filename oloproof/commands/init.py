@@ -1,27 +1,33 @@
 import os
+import re
 import shlex
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from pathlib import Path
 
-from oloproof.ci.github import SETUP_ACTION, Variables, gaps, workflow_files
-from oloproof.ci.install_source import InstallSource, installed_source, named_source
-from oloproof.console import Console
-from oloproof.git.repository import Repository
+from oloproof.ci.adding import Target, add_workflows
+from oloproof.ci.settings import VARIABLE_NAME
 from oloproof.invocation import Invocation
 from oloproof.own_model import draft_project
-from oloproof.scaffold import example_files, example_names, first_command, write_new, write_project
-from oloproof_compiler.project import Compilation, Sources, compile_project
+from oloproof.projects import DRIFT_NAME, projects_under
+from oloproof.scaffold import example_files, example_names, first_command, write_project
+from oloproof_compiler.project import Sources, compile_project
 from oloproof_reports.render.plain_text import inert
-from oloproof_schema.errors import Diagnostic, Exit, InputError
+from oloproof_schema.errors import Exit, InputError
 from oloproof_schema.names import CONFIG_NAME
 
-_NEEDS = {
-    "system": "dataset",
-    "model": "dataset",
-    "expected": "dataset",
-    "install_from": "ci",
-    "include_content": "ci",
+_SWITCHES = {
+    "include_content": "let workflows push and publish the cases' inputs and outputs",
+    "pages": "publish the site on GitHub Pages, where anyone may read it (default: only from a public repository)",
+    "fail_on_weakening": "fail a pull request that weakens a gate",
 }
+_CI_CHOICES = (*_SWITCHES, "env")
+_NEEDS = dict.fromkeys(("system", "model", "expected"), "dataset") | dict.fromkeys(("install_from", *_CI_CHOICES), "ci")
+
+
+def _variable_name(text: str) -> str:
+    if not re.fullmatch(VARIABLE_NAME, text):
+        raise ArgumentTypeError("give the variable's name alone, in letters, digits and underscores")
+    return text
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,12 +40,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     start.add_argument("--model", type=Path, metavar="FILE", help="start from a saved model, which is loaded and tried")
     parser.add_argument("--dataset", type=Path, metavar="FILE", help="its test cases")
     parser.add_argument("--expected", metavar="COLUMN", help="the column of right answers, if its name does not tell")
-    parser.add_argument("--ci", choices=["github"], help="add workflows, to a new project or to the one that is here")
+    parser.add_argument("--ci", choices=["github"], help="add workflows for the repository's projects, or update them")
     parser.add_argument(
         "--install-from", metavar="URL", help="where workflows get Oloproof (default: where this copy came from)"
     )
+    for name, purpose in _SWITCHES.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", action=BooleanOptionalAction, help=purpose)
     parser.add_argument(
-        "--include-content", action="store_true", help="let workflows push and publish the cases' inputs and outputs"
+        "--env",
+        action="append",
+        type=_variable_name,
+        metavar="NAME",
+        help="pass on a secret or variable that no spec names",
     )
 
 
@@ -49,26 +61,37 @@ def main(call: Invocation) -> int:
         call.console.text("\n".join(f"{name:<18}{purpose}" for name, purpose in example_names().items()))
         return Exit.ALLOWED
     for given, needed in _NEEDS.items():
-        if getattr(args, given) and not getattr(args, needed):
+        if getattr(args, given) is not None and not getattr(args, needed):
             raise InputError(f"--{given.replace('_', '-')} needs --{needed}")
     if args.dataset and not (args.system or args.model):
         raise InputError("--dataset needs --system or --model")
     folder: Path = args.folder
     # The source is settled first, so that a bad one leaves nothing half written.
-    ci = _install_source(folder, args.install_from) if args.ci else None
-    has_specs = any((folder / name).exists() for name in (CONFIG_NAME, "drift.yaml"))
+    ci = Target.around(folder, args.install_from) if args.ci else None
     lines, command = list[str](), None
     if args.system or args.model:
         lines, command = _start_from_model(call)
-    elif args.example or not (ci and has_specs):
+    elif args.example or not (ci and _has_projects(folder, ci.top)):
         lines, command = _start_from_example(folder, args.example or "starter")
     if command and folder.resolve() != Path.cwd():
         command = f"cd {shlex.quote(str(folder))} && {command}"
     if ci:
-        more, commit = _add_workflows(folder, *ci, args.include_content, call.console)
-        lines, command = [*lines, *[""] * bool(lines), *more], command or commit
-    call.console.text("\n".join(map(inert, [*lines, "", "Next, run:", f"  {command}"])))
+        choices = {name: value for name in _CI_CHOICES if (value := getattr(args, name)) is not None}
+        more, has_changed = add_workflows(ci, choices, call.console)
+        lines += [""] * bool(lines) + more
+        if has_changed and not command:
+            command = (
+                f"git add {shlex.quote(os.path.relpath(ci.top / '.github'))} && git commit -m 'Run Oloproof in CI'"
+            )
+    call.console.text("\n".join(map(inert, lines + ["", "Next, run:", f"  {command}"] * bool(command))))
     return Exit.ALLOWED
+
+
+def _has_projects(folder: Path, top: Path) -> bool:
+    """Only a folder that is named starts another project in a repository that has one."""
+    if any((folder / name).exists() for name in (CONFIG_NAME, DRIFT_NAME)):
+        return True
+    return folder.is_dir() and bool(projects_under(top if folder == Path() else folder.resolve()))
 
 
 def _start_from_example(folder: Path, name: str) -> tuple[list[str], str]:
@@ -85,46 +108,8 @@ def _start_from_model(call: Invocation) -> tuple[list[str], str]:
         raise InputError(f"`{CONFIG_NAME}` would be overwritten", "edit its `system` and `dataset`, or delete it")
     draft = draft_project(args.folder, args.model or args.system, args.dataset, args.expected)
     write_project(args.folder, draft.files)
-    call.console.diagnostics(_compiled(args.folder).diagnostics)
+    call.console.diagnostics(compile_project(Sources(args.folder / CONFIG_NAME)).checked().diagnostics)
     return [
         f"Started a project around {args.model or args.system}.",
         *(f"  {choice}" for choice in draft.choices),
     ], "oloproof run"
-
-
-def _compiled(folder: Path) -> Compilation:
-
-    return compile_project(Sources(folder / CONFIG_NAME)).checked()
-
-
-def _install_source(folder: Path, named: str | None) -> tuple[Path, InstallSource]:
-    """With the top of the repository, which is where GitHub looks for workflows."""
-
-    folder = folder.resolve()
-    repository = Repository.around(next(path for path in (folder, *folder.parents) if path.is_dir()))
-    top = repository.top if repository else folder
-    return top, named_source(named, top) if named else installed_source(top)
-
-
-def _add_workflows(
-    folder: Path, top: Path, source: InstallSource, with_content: bool, console: Console
-) -> tuple[list[str], str]:
-
-    project = _compiled(folder)
-    files = workflow_files(project, top, source, with_content)
-    write_new(top, files, "delete them to have them written afresh")
-    console.diagnostics(list(gaps(project)))
-    if source.caveat:
-        message = f"GitHub's runners may not be able to install {source.requirement}: {source.caveat}"
-        hint = f"set OLOPROOF_SOURCE in {SETUP_ACTION} to a URL that they can reach"
-        console.diagnostics([Diagnostic(message, None, hint, "warning")])
-    variables, github = Variables.of(*project.plans.values()), os.path.relpath(top / ".github")
-    lines = [
-        f"Wrote workflows to {github}. They install Oloproof from {source.requirement}",
-        "In the repository's settings on GitHub:",
-        "  Under Pages, set the source to GitHub Actions.",
-    ]
-    for kind, names in (("secrets", variables.secrets), ("variables", variables.settings)):
-        if names:
-            lines.append(f"  Under Secrets and variables, add the {kind} {', '.join(names)}.")
-    return lines, f"git add {shlex.quote(github)} && git commit -m 'Run Oloproof in CI'"

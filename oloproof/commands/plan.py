@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     saving.add_argument("--out", type=Path, metavar="FILE", help="where to save it (default: oloproof.plan.json)")
     parser.add_argument("--base", metavar="GIT_REF", help="show what has changed since this branch left GIT_REF")
     parser.add_argument("--fail-on-weakening", action="store_true", help="exit 4 if a change weakens the gate")
-    add_flags(parser, *SPEC_FLAGS, "--seeds", "--drift", "--json", "--summary")
+    add_flags(parser, "--all", *SPEC_FLAGS, "--seeds", "--drift", "--json", "--summary")
 
 
 def main(call: Invocation) -> int:

@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--resume", action="store_true", help="finish an interrupted run")
     parser.add_argument("--reuse", metavar="REF", help="take that run's outputs for unchanged inputs")
     parser.add_argument("--baseline", metavar="REF", help="decide the comparison rules against that run")
-    add_flags(parser, *SPEC_FLAGS, "--scheduler", "--show-output", "--store", *FORMAT_FLAGS)
+    add_flags(parser, "--all", *SPEC_FLAGS, "--scheduler", "--show-output", "--store", *FORMAT_FLAGS)
 
 
 @keeping_suites()

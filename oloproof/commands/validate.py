@@ -7,7 +7,7 @@ from oloproof_schema.errors import Exit, counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_flags(parser, *SPEC_FLAGS, "--seeds", "--drift", "--json")
+    add_flags(parser, "--all", *SPEC_FLAGS, "--seeds", "--drift", "--json")
 
 
 def main(call: Invocation) -> int:

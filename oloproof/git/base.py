@@ -13,7 +13,7 @@ from oloproof.git.repository import Repository
 from oloproof_compiler.diff.projects import diff_projects
 from oloproof_compiler.project import KINDS, Compilation, Sources, compile_project, spec_kind
 from oloproof_files.paths import relative
-from oloproof_schema.errors import InputError, listed
+from oloproof_schema.errors import listed
 from oloproof_schema.plan_diff import PlanDiff
 
 _PARSED = (".yaml", ".yml", ".py", ".txt", ".md", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet", ".gz")
@@ -22,8 +22,7 @@ _MOST_ERRORS = 3
 
 def diff_against(ref: str, sources: Sources, head: Compilation) -> PlanDiff:
     root = sources.root.resolve()
-    if not (repository := Repository.around(root)):
-        raise InputError("--base needs git, and a project that is in a git repository", "run `git init`, and commit")
+    repository = Repository.needed_for_base(root)
     commit = repository.fork_point(ref)
     with TemporaryDirectory(prefix="oloproof-base-") as folder:
         mirror = Mirror(repository, commit, Path(folder).resolve())

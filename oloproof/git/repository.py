@@ -35,6 +35,14 @@ class Repository:
         top = cls(folder).ask("rev-parse", "--show-toplevel") if shutil.which("git") and folder.is_dir() else None
         return cls(Path(top).resolve()) if top else None
 
+    @classmethod
+    def needed_for_base(cls, folder: Path) -> "Repository":
+        if not (repository := cls.around(folder)):
+            raise InputError(
+                "--base needs git, and a project that is in a git repository", "run `git init`, and commit"
+            )
+        return repository
+
     def _process(self, *arguments: str, index: Path | None = None) -> subprocess.Popen[bytes]:
         env = {name: value for name, value in os.environ.items() if name not in _FOR_HOOKS} | _OFFLINE
         return subprocess.Popen(
@@ -62,6 +70,11 @@ class Repository:
 
     def commit(self, ref: str) -> str | None:
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+
+    def files(self, commit: str | None = None) -> list[str]:
+        """Those of a commit, or else all that git holds or would add."""
+        listing = ("ls-tree", "-r", "--name-only", commit) if commit else ("ls-files", "-co", "--exclude-standard")
+        return os.fsdecode(self.run(listing[0], "-z", *listing[1:])).split("\0")[:-1]
 
     def fork_point(self, ref: str) -> str:
         """Where HEAD left `ref`, so that what others have merged since is not taken for this branch's work."""

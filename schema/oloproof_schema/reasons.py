@@ -81,6 +81,12 @@ def exit_code_of(blocking: Iterable[str]) -> int:
     return next(severe, int(Exit.INSUFFICIENT_EVIDENCE if reasons else Exit.ALLOWED))
 
 
+def worst_exit(codes: Iterable[int]) -> int:
+    """Of several commands. Bad input comes first, since part of the question was then never put."""
+    given = set(codes) - {Exit.ALLOWED}
+    return int(next((code for code in (Exit.BAD_INPUT, *_BY_EXIT) if code in given), Exit.ALLOWED))
+
+
 def state_of(reason: str) -> State:
     return _STATES.get(exit_code_of([reason]), "INSUFFICIENT_EVIDENCE")
 

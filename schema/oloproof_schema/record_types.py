@@ -1,5 +1,6 @@
 """Every kind of record, by its folder in the store."""
 
+from oloproof_schema.ci.record import GatedCommit
 from oloproof_schema.comparison.record import Comparison
 from oloproof_schema.drift.record import DriftCheck, NewBaseline
 from oloproof_schema.leakage.record import LeakageCheck
@@ -9,5 +10,16 @@ from oloproof_schema.runs.record import Gating, Run, Unfinished
 
 RECORD_TYPES: dict[str, type[Record]] = {
     kind.folder: kind
-    for kind in (Run, Gating, Unfinished, Comparison, LeakageCheck, Recipe, DriftCheck, NewBaseline, Withheld)
+    for kind in (
+        Run,
+        Gating,
+        Unfinished,
+        Comparison,
+        LeakageCheck,
+        Recipe,
+        DriftCheck,
+        NewBaseline,
+        GatedCommit,
+        Withheld,
+    )
 }

@@ -1,14 +1,17 @@
 """Runs workflows as GitHub would, as far as ours need: every job in a fresh clone, and every shell step for real.
 
-GitHub's own actions are stood in for, and its API is a loopback server that the real `gh` talks to.
+GitHub's own actions are stood in for, and its API is a loopback server that the real `gh` and `curl` talk to.
 """
 
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -19,8 +22,8 @@ from pull_requests.repositories import git
 
 REPOSITORY = "owner/model"
 SEARCH_PATH = os.pathsep.join([str(Path(sys.executable).parent), f"{sys.prefix}/tools/bin", os.environ["PATH"]])
-_TOKEN = re.compile(r"'(?:[^']|'')*'|&&|\|\||[!=]=|!|cancelled\(\)|[\w.]+")
-_OPERATORS = {"&&": "and", "||": "or", "!": "not", "==": "==", "!=": "!=", "cancelled()": "False"}
+_TOKEN = re.compile(r"'(?:[^']|'')*'|&&|\|\||[!=]=|!|cancelled\(\)|always\(\)|[\w.]+")
+_OPERATORS = {"&&": "and", "||": "or", "!": "not", "==": "==", "!=": "!=", "cancelled()": "False", "always()": "True"}
 
 
 def tool(name):
@@ -43,22 +46,65 @@ def expand(text, context):
 
 def should_run(item, context, all_went_well):
     condition = item.get("if", "").removeprefix("${{").removesuffix("}}")
-    return (all_went_well or "cancelled()" in condition) and (not condition or evaluate(condition, context))
+    return (all_went_well or "()" in condition) and (not condition or evaluate(condition, context))
 
 
 @dataclass
 class GitHub:
     origin: Path
     scratch: Path
-    api_url: str = "http://127.0.0.1:1"
+    api_url: str = ""
     settings: dict = field(default_factory=dict)
     """As in `secrets.NAME`."""
+    is_private: bool = False
+    comments: list = field(default_factory=list)
     site: Path | None = None
+    deployments: list = field(default_factory=list)
+    deployment_status: str = "succeed"
+    uploads: list = field(default_factory=list)
 
     def trigger(self, workflow, ref="main", **context):
         run = WorkflowRun(self, ref, {"github.ref_name": ref, "github.repository": REPOSITORY, **context})
         run.jobs_of(f".github/workflows/{workflow}")
         return run
+
+    def answer(self, request):
+        path, _, query = request.path.removeprefix(f"/repos/{REPOSITORY}").partition("?")
+        reply = partial(request.reply, headers={"Content-Type": "application/json"})
+        match request.command, path.split("/")[1:]:
+            case "GET", []:
+                reply({"private": self.is_private})
+            case "GET", ["token"] if request.headers["Authorization"] == "Bearer for-the-token":
+                reply({"value": "an-identity"})
+            case "POST", ["pages", "deployments"]:
+                reply(*self.deploy(**request.body))
+            case "GET", ["pages", "deployments", version] if version in self.deployments:
+                reply({"status": self.deployment_status})
+            case "GET", ["issues", "7", "comments"]:
+                # One to a page.
+                page = int(query.partition("&page=")[2] or 0)
+                link = f'<{self.api_url}{path}?per_page=1&page={page + 1}>; rel="next"'
+                more = {"Link": link} if page + 1 < len(self.comments) else {}
+                reply(self.comments[page : page + 1], headers={"Content-Type": "application/json", **more})
+            case "POST", ["issues", "7", "comments"]:
+                self.comments.append(
+                    {"id": len(self.comments), "user": {"login": "github-actions[bot]"}, **request.body}
+                )
+                reply({})
+            case "PATCH", ["issues", "comments", number]:
+                self.comments[int(number)].update(request.body)
+                reply({})
+            case _:
+                reply({"message": "Not Found"}, 404)
+
+    def deploy(self, artifact_id, pages_build_version, oidc_token):
+        """As its users report Pages to be: the version must be a pushed commit, and a repeat is dropped in silence."""
+        if oidc_token != "an-identity" or pages_build_version not in git(self.origin, "rev-list", "--all").split():
+            return {"message": "Not Found"}, 404
+        if pages_build_version not in self.deployments:
+            self.site = self.uploads[artifact_id]
+        self.deployments.append(pages_build_version)
+        return {"id": pages_build_version, "page_url": "https://pages.invalid/"}, 200
 
 
 @dataclass
@@ -67,6 +113,7 @@ class WorkflowRun:
     ref: str
     context: dict
     results: dict = field(default_factory=dict)
+    """Of the jobs that ran."""
     artifacts: dict = field(default_factory=dict)
     summary: str = ""
     log: str = ""
@@ -74,21 +121,37 @@ class WorkflowRun:
     def jobs_of(self, path):
         workflow = YAML(typ="safe").load(git(self.github.origin, "show", f"{self.ref}:{path}"))
         for name, job in workflow["jobs"].items():
-            if not should_run(job, self.context, self.results.get(job.get("needs"), "success") == "success"):
-                self.results[name] = "skipped"
-            elif "uses" in job:
-                self.jobs_of(job["uses"].removeprefix("./"))
-            else:
-                self.run_job(name, job, workflow["defaults"]["run"].get("working-directory", "."))
+            needs = [job["needs"]] if isinstance(job.get("needs"), str) else job.get("needs", [])
+            result = "skipped"
+            if should_run(job, self.context, all(self.context[f"needs.{n}.result"] == "success" for n in needs)):
+                if "uses" in job:
+                    self.jobs_of(job["uses"].removeprefix("./"))
+                    continue
+                went_well = [self.run_job(name, job, entry) for entry in self.matrix_of(job)]
+                result = "success" if all(went_well) else "failure"
+            self.context[f"needs.{name}.result"] = result
 
-    def run_job(self, name, job, directory):
+    def matrix_of(self, job):
+        if "strategy" not in job:
+            return [{}]
+        assert job["strategy"]["fail-fast"] is False
+        entries = json.loads(self.context[re.search(r"fromJSON\((.*)\)", job["strategy"]["matrix"]["include"])[1]])
+        assert entries, "GitHub refuses an empty matrix"
+        return [{f"matrix.{key}": value for key, value in entry.items()} for entry in entries]
+
+    def run_job(self, name, job, matrix):
         folder = Path(mkdtemp(dir=self.github.scratch))
         (folder / "temp").mkdir()
+        (folder / "work").mkdir()
         (folder / "summary").touch()
-        context = self.context | self.github.settings | {"runner.temp": f"{folder}/temp", "github.token": "token"}
-        self.results[name] = "success" if self.run_steps(job["steps"], context, folder, directory) else "failure"
+        context = self.context | self.github.settings | matrix
+        context |= {"runner.temp": f"{folder}/temp", "github.token": "token"}
+        directory = expand(job.get("defaults", {}).get("run", {}).get("working-directory", "."), context)
+        went_well = self.run_steps(job["steps"], context, folder, directory)
+        self.results[expand(job.get("name", name), context)] = "success" if went_well else "failure"
         self.summary += (folder / "summary").read_text()
         self.context |= {f"needs.{name}.outputs.{k}": expand(v, context) for k, v in job.get("outputs", {}).items()}
+        return went_well
 
     def run_steps(self, steps, context, folder, directory):
         all_went_well = True
@@ -107,12 +170,20 @@ class WorkflowRun:
             case "actions/checkout":
                 depth = [] if given.get("fetch-depth") == "0" else ["--depth=1"]
                 git(folder, "clone", *depth, "--branch", self.ref, f"file://{self.github.origin}", "work")
-            case "actions/upload-artifact" | "actions/upload-pages-artifact":
-                self.artifacts[given.get("name", "github-pages")] = given["path"]
+            case "actions/upload-artifact":
+                if os.path.exists(given["path"]):
+                    self.artifacts[given["name"]] = Path(given["path"])
+            case "actions/upload-pages-artifact":
+                context[f"steps.{step['id']}.outputs.artifact_id"] = len(self.github.uploads)
+                self.github.uploads.append(Path(given["path"]))
             case "actions/download-artifact":
-                shutil.copytree(self.artifacts[given["name"]], given["path"], ignore=shutil.ignore_patterns(".*"))
-            case "actions/deploy-pages":
-                self.github.site = Path(self.artifacts["github-pages"])
+                assert given["merge-multiple"] == "True"
+                for path in (path for name, path in self.artifacts.items() if fnmatch(name, given["pattern"])):
+                    os.makedirs(given["path"], exist_ok=True)
+                    if path.is_file():
+                        shutil.copy(path, given["path"])
+                    else:
+                        shutil.copytree(path, given["path"], ignore=shutil.ignore_patterns(".*"), dirs_exist_ok=True)
             case "actions/setup-python":
                 pass
             case local:
@@ -130,6 +201,8 @@ class WorkflowRun:
             "HOME": folder,
             "GH_NO_UPDATE_NOTIFIER": "1",
             "DO_NOT_TRACK": "1",
+            "ACTIONS_ID_TOKEN_REQUEST_URL": f"{self.github.api_url}/token?api-version=2.0",
+            "ACTIONS_ID_TOKEN_REQUEST_TOKEN": "for-the-token",
             "GITHUB_ACTIONS": "true",
             "GITHUB_API_URL": self.github.api_url,
             "GITHUB_BASE_REF": "main",
@@ -140,7 +213,7 @@ class WorkflowRun:
             "RUNNER_TEMP": folder / "temp",
         }
         # Oloproof is installed already, so what pip is asked for is only logged.
-        script = 'python() { echo "python $*"; }\n' + step["run"]
+        script = 'python() { echo "python $* in ${PWD#"$GITHUB_WORKSPACE"}/"; }\n' + step["run"]
         done = subprocess.run(
             ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script],
             cwd=folder / "work" / step.get("working-directory", directory),

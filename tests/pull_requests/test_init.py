@@ -147,7 +147,7 @@ def test_workflows_join_an_existing_project_and_replace_nothing(repo):
         "branches": ["trunk"]
     }
     edited = repo.write(".github/workflows/oloproof-main.yml", "# mine")
-    assert (repo.cli(*command).code, edited.read_text()) == (2, "# mine")
+    assert (repo.cli(*command).code, edited.read_text()) == (0, "# mine")
 
 
 def test_the_pre_commit_hook_validates(project):
@@ -166,4 +166,4 @@ def test_checks_that_rest_on_the_local_store_are_pointed_out(repo):
     outcome = repo.cli("init", "--ci", "github", "--install-from", "git+https://h.invalid/r")
     assert "requires a leakage check" in outcome.err
     assert "leave out seeds.yaml" in outcome.err
-    assert "oloproof seeds" not in (repo.root / ".github/workflows/oloproof-main.yml").read_text()
+    assert repo.commit().cli("ci", "gate").out.count("### ") == 1

@@ -1,0 +1,1 @@
+"""What the workflows keep from one run to the next."""
