@@ -9,7 +9,7 @@ from oloproof.ci.first_release import first_release_settings
 from oloproof.ci.github import Variables, gaps, main_branch, workflow_files
 from oloproof.ci.install_source import InstallSource, installed_source, named_source, remembered_source
 from oloproof.ci.settings import Settings, read_settings
-from oloproof.ci.updating import update_files
+from oloproof.ci.updating import REDO_EDITS, update_files
 from oloproof.console import Console
 from oloproof.git.repository import Repository
 from oloproof.projects import SKIP_NAME, find_projects, refuse_namesakes
@@ -59,7 +59,9 @@ def add_workflows(target: Target, choices: dict[str, Any], console: Console) -> 
         "env": sorted({*before.env, *choices.get("env", ())}),
     }
     settings = before.model_copy(update=choices | worked_out)
-    update = update_files(top, workflow_files(projects, top, source, settings), settings)
+    # A choice such as --no-pages must not seem to hold while an edited file goes on as before.
+    has_new_choice = any(getattr(settings, name) != getattr(before, name) for name in (*choices, "install_from"))
+    update = update_files(top, workflow_files(projects, top, source, settings), settings, has_new_choice)
     warnings = [gap for project in projects for gap in gaps(project)]
     if source.caveat:
         message = f"GitHub's runners may not be able to install {source.requirement}: {source.caveat}"
@@ -67,9 +69,10 @@ def add_workflows(target: Target, choices: dict[str, Any], console: Console) -> 
             Diagnostic(message, None, "run this again with --install-from and a URL that they can reach", "warning")
         )
     for name in update.behind:
-        hint = "move it away, run this again, and repeat your edit"
         warnings.append(
-            Diagnostic(f"`{name}` is out of date, and is left as it is since it was edited", None, hint, "warning")
+            Diagnostic(
+                f"`{name}` is out of date, and is left as it is since it was edited", None, REDO_EDITS, "warning"
+            )
         )
     console.diagnostics(warnings)
     github = os.path.relpath(top / ".github")

@@ -20,6 +20,8 @@ from oloproof_schema.ci.record import GatedCommit
 from oloproof_schema.runs.plan import RunPlan, read_plan
 from oloproof_schema.runs.record import Run
 
+# Narrower than what a run leaves unwatched: a Makefile or a hidden file may well steer a runner's set-up.
+PROSE = re.compile(r".*\.(md|rst|adoc)|(.*/)?(licen[cs]e(\.txt)?|codeowners)", re.IGNORECASE | re.DOTALL)
 _CODE = re.compile(r".*(\.(py|sh|r|js|toml|cfg|ini|ya?ml)|requirements[^/]*\.txt|makefile)", re.IGNORECASE | re.DOTALL)
 
 
@@ -32,22 +34,24 @@ def gated_commit(
 ) -> GatedCommit:
     top, root = repository.top, project.root.resolve()
     folder, projects, tracked = relative(root, top), find_projects(top), set(repository.files(commit))
+    own = {name for name in tracked if project_holding(name, projects) == folder}
     names = [*project.digests, *(name for run in runs for name in _used_by(run, store, root))]
-    used = set(_in_repository((root / name for name in names), top))
-    used |= {*_installed_from(runs, store, top, tracked), dependency_file(top, folder)} - {""}
+    used = {*_in_repository((root / name for name in names), top), *_installed_from(runs, store, top, tracked)}
+    used |= {dependency_file(top, folder)} - {""}
+    # Native code and child processes read unseen, so what its code spells out counts as used.
+    code = {name: (top / name).read_bytes() for name in used | own if _CODE.fullmatch(name) and (top / name).is_file()}
+    used |= _documents_named(code, tracked)
     outside = {name for name in used if project_holding(name, projects) != folder}
     is_unwatched = not runs and any(name.endswith(".py") for name in project.digests)
     # What git does not hold was made or fetched by something that could have read anything.
     if is_unwatched or any(_is_untracked(top, name, tracked) for name in outside):
         outside.add(".")
-    own = (name for name in tracked if project_holding(name, projects) == folder)
-    code = [(top / name).read_bytes() for name in {*used, *own} if _CODE.fullmatch(name) and (top / name).is_file()]
     apart = [
         other
         for other in projects
         if not is_within(folder, other)
         and not any(is_within(name, other) or is_within(other, name) for name in outside)
-        and not _is_named(other, code)
+        and not _is_named(other, code.values())
     ]
     plan = project.plans.get("run")
     owner = next(iter(project.plans.values())).owner
@@ -98,10 +102,14 @@ def _installed_from(runs: list[Run], store: Store, top: Path, tracked: set[str])
                 yield from tracked & {folder, relative(source / "pyproject.toml", top)}
 
 
-def _is_named(folder: str, code: list[bytes]) -> bool:
-    """Native code and child processes read unseen, so to spell a folder's name in a path or an import is to use it."""
+def _documents_named(code: dict[str, bytes], tracked: set[str]) -> set[str]:
+    """A package's metadata names its README, which steers nothing."""
+    text = b"\n".join(content for name, content in code.items() if not name.endswith((".toml", ".cfg")))
+    return {name for name in tracked if PROSE.fullmatch(name) and os.fsencode(os.path.basename(name)) in text}
+
+
+def _is_named(folder: str, code: Iterable[bytes]) -> bool:
+    """As part of a path, in quotes or in an import."""
     name = re.escape(os.fsencode(os.path.basename(folder)))
-    return any(
-        re.search(rb"""[/"']%b[/"'\s]|(?:import|from)\s+[\w.]*\b%b\b|\b%b/""" % (name, name, name), text + b"\n")
-        for text in code
-    )
+    forms = (rb"\b%b/", rb"""[/"']%b(?![\w.-])""", rb"\b(?:import|from)\s+(?:[\w.]+\s+import\s+|[\w.]*\.)?%b\b")
+    return any(map(re.compile(b"|".join(form % name for form in forms)).search, code))

@@ -1,11 +1,10 @@
 """Chooses the projects that a workflow runs. One is left out only when its evidence is known to hold."""
 
 import os
-import re
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from oloproof.ci.reach import path_digest
+from oloproof.ci.reach import PROSE, path_digest
 from oloproof.git.repository import Repository
 from oloproof.projects import is_within, project_holding, removed_projects
 from oloproof_files.paths import relative
@@ -14,9 +13,6 @@ from oloproof_runtime.engine.store import Store
 from oloproof_schema.base import Model
 from oloproof_schema.ci.record import GatedCommit
 from oloproof_schema.errors import listed
-
-# Narrower than what a run leaves unwatched: a Makefile or a hidden file may well steer a runner's set-up.
-_PROSE = re.compile(r".*\.(md|rst|adoc)|(.*/)?(licen[cs]e(\.txt)?|codeowners)", re.IGNORECASE | re.DOTALL)
 
 
 class Choice(Model):
@@ -72,7 +68,7 @@ def _touching(changed: set[str], gated: GatedCommit, folders: list[str], top: Pa
         is_used = any(path_digest(str(path)) in uses for path in (PurePosixPath(name), *PurePosixPath(name).parents))
         if is_used or holder == gated.path or (is_within(name, ".github") and "oloproof" in name):
             return True
-        return not (holder in gated.apart or _PROSE.fullmatch(name) or is_ignored(relative(top / name, root)))
+        return not (holder in gated.apart or PROSE.fullmatch(name) or is_ignored(relative(top / name, root)))
 
     # A name that is not UTF-8 could not be written as JSON.
     return [os.fsencode(name).decode(errors="replace") for name in sorted(filter(touches, changed))]
