@@ -34,17 +34,20 @@ def gated_commit(
 ) -> GatedCommit:
     top, root = repository.top, project.root.resolve()
     folder, projects, tracked = relative(root, top), find_projects(top), set(repository.files(commit))
-    own = {name for name in tracked if project_holding(name, projects) == folder}
     names = [*project.digests, *(name for run in runs for name in _used_by(run, store, root))]
     used = {*_in_repository((root / name for name in names), top), *_installed_from(runs, store, top, tracked)}
     used |= {dependency_file(top, folder)} - {""}
-    # Native code and child processes read unseen, so what its code spells out counts as used.
-    code = {name: (top / name).read_bytes() for name in used | own if _CODE.fullmatch(name) and (top / name).is_file()}
+    made = {name for name in used if _is_untracked(top, name, tracked)}
+    # What git does not hold comes from the set-up, of which any shared script may be part.
+    holders = {folder, None, *(other for other in projects if is_within(folder, other))} if made else {folder}
+    sources = used | {name for name in tracked if project_holding(name, projects) in holders}
+    # Native code and child processes read unseen, so what the code spells out counts as used.
+    code = {name: (top / name).read_bytes() for name in sources if _CODE.fullmatch(name) and (top / name).is_file()}
     used |= _documents_named(code, tracked)
     outside = {name for name in used if project_holding(name, projects) != folder}
     is_unwatched = not runs and any(name.endswith(".py") for name in project.digests)
-    # What git does not hold was made or fetched by something that could have read anything.
-    if is_unwatched or any(_is_untracked(top, name, tracked) for name in outside):
+    # Outside its folder, such a file may have been made by anything, from anything.
+    if is_unwatched or made & outside:
         outside.add(".")
     apart = [
         other

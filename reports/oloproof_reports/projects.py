@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from oloproof_reports.render.markdown_text import MOST_BYTES, code, escape, within_limit
+from oloproof_reports.render.markdown import MarkdownWriter
+from oloproof_reports.render.markdown_text import MOST_BYTES, code, within_limit
 from oloproof_reports.render.plain_text import Style, columns, inert
+from oloproof_reports.view.pieces import prose
 from oloproof_schema.errors import Exit, counted
 
 _OUTCOMES: dict[int, str] = {
@@ -61,7 +63,9 @@ def joined_markdown(parts: Sequence[Part]) -> str:
 
 def _answer(part: Part) -> str:
     heading = part.markdown.partition("\n")[0].lstrip("# ")
-    return " ".join(filter(None, [heading and f"{heading}.", escape(part.note)])) or part.outcome
+    return (
+        " ".join(filter(None, [heading and f"{heading}.", MarkdownWriter().inline(prose(part.note))])) or part.outcome
+    )
 
 
 def joined_junit(reports: Mapping[str, bytes]) -> bytes:

@@ -90,6 +90,17 @@ def test_a_project_that_reaches_into_another_runs_when_that_one_changes(repo, fr
     assert chosen_after(repo, f"{CHURN}/words.txt") == [CHURN, FRAUD]
 
 
+def test_a_model_that_the_set_up_makes_rests_on_what_shared_scripts_name(repo, fraud):
+    repo.write("Makefile", f"weights:\n\tcp {CHURN}/words.txt {FRAUD}/weights.txt\n")
+    gate(repo, FRAUD)
+    assert FRAUD not in chosen_after(repo, f"{CHURN}/words.txt")
+    repo.git("switch", "main")
+    fraud.write(".gitignore", "weights.txt"), fraud.write("weights.txt", "a")
+    fraud.write("app.py", f"open('weights.txt')\n{ECHO}")
+    gate(repo, FRAUD)
+    assert FRAUD in chosen_after(repo, f"{CHURN}/words.txt")
+
+
 def test_a_package_that_was_installed_from_the_repository_leads_to_its_source(repo, fraud, tmp_path, monkeypatch):
     repo.write(f"{CHURN}/src/features.py", "")
     installed = Repo(tmp_path / "site-packages")

@@ -200,6 +200,7 @@ def test_two_projects_share_one_comment_and_one_site_and_only_the_touched_one_ru
         in comment["body"]
     )
     assert "lowered from 0.8 to 0.7" in comment["body"]
+    assert "It runs: `models/it's $(fraud)/release.yaml`" in comment["body"]
 
 
 def test_the_required_checks_fail_when_no_project_could_be_chosen(repo, github):
