@@ -62,3 +62,4 @@ bench: $(BIN)/.installed
 
 drift-real: $(BIN)/.installed
 	$(BIN)/python benchmarks/drift_real.py
+	$(BIN)/python benchmarks/drift_llama.py

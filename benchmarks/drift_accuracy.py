@@ -1,9 +1,10 @@
 """False alarms and detection of the drift test and two others, replayed from recorded answers.
 
-    python benchmarks/drift_accuracy.py SAMPLES.jsonl [--trials 1000] [--seed 0]
+    python benchmarks/drift_accuracy.py SAMPLES.jsonl [--trials 1000] [--seed 0] [--history 0]
 
 Each row of the file is {"source", "probe", "outputs": [...]}. The source `base` is the unchanged model, `int4` and
 `int6` are copies with rounded weights, and `swap` is another model. It exits 1 when a target is missed.
+With `--history N`, N checks of the unchanged model come first, and their answers are drawn with replacement.
 """
 
 import argparse
@@ -18,11 +19,14 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import binomtest
 
-from oloproof_runtime.drift.significance import DriftTest
+from oloproof_runtime.drift.decision import JointTest, Sample
+from oloproof_runtime.drift.memory import Memory, Past
 from oloproof_runtime.drift.similarity import jaccard
+from oloproof_schema.drift.record import Basis
 from oloproof_stats.drift_power import MOST_SECOND_LOOKS, second_look_size
 
 BASELINE, FRESH, ALPHA, FLOOR = 10, 3, 0.01, 0.55
+BASIS = Basis(entry="0" * 64, request="0" * 64)
 HAMMING_DRAWS = 999
 ONE_PROBE = "one probe"
 SCENARIOS = {
@@ -46,12 +50,20 @@ def draw(pools, scenario, chance):
     return {probe: answers[:BASELINE] for probe, answers in base.items()}, later
 
 
-def oloproof_test(baseline, later):
-    """Whether it alarms, and the calls that it made."""
-    test = DriftTest(baseline, {probe: answers[:FRESH] for probe, answers in later.items()}, ALPHA, len(baseline))
+def oloproof_test(baseline, later, earlier):
+    """Whether it alarms, and the calls that it made. `earlier` holds the answers of the checks before it."""
+    bases, past = dict.fromkeys(baseline, BASIS), []
+    for number, answers in enumerate(earlier):
+        past.append(Past(str(number), False, None, Memory(baseline, answers, bases, past).traces))
+    fresh = Sample({probe: answers[:FRESH] for probe, answers in later.items()})
+    test = JointTest(Sample(baseline), fresh, ALPHA, len(baseline), bases, past)
     size = second_look_size(BASELINE, ALPHA, len(baseline))
     second = {probe: later[probe][FRESH : FRESH + size] for probe in test.suspects()[:MOST_SECOND_LOOKS]}
-    return test.conclude(second).p_value <= ALPHA, FRESH * len(baseline) + size * len(second)
+    return test.conclude(Sample(second)).p_value <= ALPHA, FRESH * len(baseline) + size * len(second)
+
+
+def earlier_checks(pools, count, chance):
+    return [{probe: chance.choices(pool, k=FRESH) for probe, pool in pools["base"].items()} for _ in range(count)]
 
 
 @cache
@@ -88,6 +100,8 @@ def main():
     parser.add_argument("samples", type=Path)
     parser.add_argument("--trials", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--history", type=int, default=0)
+    parser.add_argument("--only", action="append", choices=SCENARIOS)
     args = parser.parse_args()
     pools = defaultdict(dict)
     for row in map(json.loads, args.samples.read_text("utf-8").splitlines()):
@@ -97,9 +111,18 @@ def main():
     print("|---|---|---|---|---|---|")
     missed = False
     for scenario, (title, target) in SCENARIOS.items():
+        if args.only and scenario not in args.only:
+            continue
         chance = random.Random(f"{args.seed} {scenario}")
         trials = (draw(pools, scenario, chance) for _ in range(args.trials))
-        rows = [(*oloproof_test(*trial), hamming_test(*trial), one_golden_answer(*trial)) for trial in trials]
+        rows = [
+            (
+                *oloproof_test(*trial, earlier_checks(pools, args.history, chance)),
+                hamming_test(*trial),
+                one_golden_answer(*trial),
+            )
+            for trial in trials
+        ]
         ours, calls, hamming, golden = np.mean(rows, axis=0)
         low, high = binomtest(round(ours * args.trials), args.trials).proportion_ci()
         wanted = ""

@@ -46,15 +46,19 @@ def free_port():
         return listener.getsockname()[1]
 
 
-@contextmanager
 def serving(environment, model, folder, port):
     """Through a link, so that each model is served, and echoed, under the one name."""
-    link, log = folder / SERVED_NAME, folder / "server.log"
+    link = folder / SERVED_NAME
     link.unlink(missing_ok=True)
     link.symlink_to(subprocess.check_output([environment / "bin/python", "-c", DOWNLOAD, model], text=True).strip())
-    command = [environment / "bin/transformers", "serve", SERVED_NAME, "--host", "127.0.0.1", "--port", str(port)]
+    return running([environment / "bin/transformers", "serve", SERVED_NAME, "--dtype", "float32"], folder, port)
+
+
+@contextmanager
+def running(command, folder, port):
+    log, address = folder / "server.log", ["--host", "127.0.0.1", "--port", str(port)]
     with log.open("w") as output:
-        server = subprocess.Popen([*command, "--dtype", "float32"], cwd=folder, stdout=output, stderr=output)
+        server = subprocess.Popen([*command, *address], cwd=folder, stdout=output, stderr=output)
     try:
         deadline = time.monotonic() + 300
         while not is_up(port):

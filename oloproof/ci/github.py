@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -14,6 +15,7 @@ from oloproof.ci.install_source import InstallSource
 from oloproof.git.repository import Repository
 from oloproof_compiler.project import Compilation
 from oloproof_files.paths import relative
+from oloproof_schema.drift.plan import DriftPlan
 from oloproof_schema.errors import Diagnostic, InputError
 from oloproof_schema.leakage.plan import LeakageStep
 from oloproof_schema.plan import Plan
@@ -41,8 +43,17 @@ class Variables:
     @classmethod
     def of(cls, *plans: Plan) -> "Variables":
         secrets = {name for plan in plans for name in plan.secrets}
-        named = {name for plan in plans for name in variables_in([plan.hosts, plan.plain()["steps"]])}
+        named = {name for plan in plans for name in variables_in([plan.hosts, plan.plain()["steps"], _watched(plan)])}
         return cls(sorted(named - secrets), sorted(secrets))
+
+
+def _watched(plan: Plan) -> list[Any]:
+    """A drift plan holds its settings beside its steps. Prompts are sent as written, so they name no variable."""
+    if not isinstance(plan, DriftPlan):
+        return []
+    spec = plan.spec
+    targets = [(spec.system or spec.of(target).endpoint).plain() for target in spec.targets]
+    return [*targets, *(probe.extra_body for probe in spec.probes)]
 
 
 def workflow_files(project: Compilation, top: Path, source: InstallSource, with_content: bool) -> dict[str, bytes]:

@@ -1,14 +1,15 @@
 from argparse import ArgumentParser
+from heapq import merge
 from itertools import islice
 from pathlib import Path
 
 from oloproof.invocation import FORMAT_FLAGS, Invocation, add_flags, count
 from oloproof_compiler.drift.plan import compile_baseline, compile_drift
 from oloproof_compiler.session import Session
-from oloproof_reports.drift.summary import drift_summary, history_text, recording_summary
+from oloproof_reports.drift.summary import drift_summary, endpoints_summary, history_text, recording_summary
 from oloproof_runtime.drift.history import checks_of
 from oloproof_schema.drift.plan import DriftPlan
-from oloproof_schema.drift.record import DriftCheck, DriftResult, Recording
+from oloproof_schema.drift.record import DriftCheck, DriftResult, EndpointResults, Recording
 from oloproof_schema.errors import Exit
 
 _SPEC_NAME = "drift.yaml"
@@ -26,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_flags(action("check", "compare fresh answers with the baseline, and store the result"), *FORMAT_FLAGS)
     baseline = action("baseline", "record the model's answers, in place of those recorded before")
     baseline.add_argument("--probe", action="append", default=[], metavar="ID", help="only this probe; repeatable")
+    baseline.add_argument("--endpoint", action="append", default=[], metavar="NAME", help="only this one; repeatable")
     baseline.add_argument("--add", action="store_true", help="keep the recorded answers, and add to them")
     baseline.add_argument("--prune", action="store_true", help="drop the entries of probes that are gone")
     add_flags(baseline, "--json")
@@ -43,17 +45,22 @@ def main(call: Invocation) -> int:
         return _history(call, compile_drift(session, path))
     if args.action == "check":
         plan = session.checked(compile_drift(session, path))
-        call.console.diagnostics(session.diagnostics())
-        return call.deliver(call.execute(plan, DriftResult), drift_summary)
-    plan = session.checked(compile_baseline(session, path, args.probe, args.add, args.prune))
+    else:
+        plan = session.checked(compile_baseline(session, path, args.probe, args.add, args.prune, args.endpoint))
     call.console.diagnostics(session.diagnostics())
+    if plan.spec.endpoints:
+        return call.deliver(call.execute(plan, EndpointResults), endpoints_summary)
+    if args.action == "check":
+        return call.deliver(call.execute(plan, DriftResult), drift_summary)
     return call.deliver(call.execute(plan, Recording), recording_summary)
 
 
 def _history(call: Invocation, plan: DriftPlan | None) -> int:
     """Without a spec to say whose, it lists everyone's."""
-    newest_first = checks_of(call.store, plan) if plan else call.store.records(DriftCheck)[::-1]
+    histories = [checks_of(call.store, plan, target) for target in plan.spec.targets] if plan else []
+    own = merge(*histories, key=lambda stored: stored.record.created_at, reverse=True)
+    newest_first = own if plan else call.store.records(DriftCheck)[::-1]
     checks = list(islice(newest_first, call.args.limit or None))
-    document = {"checks": [{"check_id": stored.id, **stored.record.plain()} for stored in checks]}
+    document = {"checks": [{"check_id": stored.id, **stored.record.to_json()} for stored in checks]}
     call.console.result(document, lambda: history_text(checks))
     return Exit.ALLOWED

@@ -27,13 +27,13 @@ _BY_EXIT = {
     },
     Exit.UNFINISHED: {
         "run_not_finished": "A later run was interrupted, or could not start.",
-        "unreachable": "Errors left a probe unanswered. This is not drift.",
+        "unreachable": "Errors took most of a probe's answers. This is not drift.",
     },
     Exit.MANUAL_REVIEW: {
         "approximate_method_not_permitted": (
             "The interval is approximate, and the policy does not set `allow_approximate_methods: true`."
         ),
-        "changed": "The answers moved a little, or the endpoint names another model.",
+        "changed": "The answers moved a little, or the endpoint names another model or withholds what it gave.",
     },
     Exit.INSUFFICIENT_EVIDENCE: {
         "interval_overlaps_threshold": "The interval spans the threshold, so the evidence allows either answer.",

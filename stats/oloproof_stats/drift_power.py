@@ -5,6 +5,10 @@ from math import comb, exp, log
 
 FIRST_LOOK_SHARE = 0.8
 """Of `alpha`. The rest is split evenly among the probes, for second looks."""
+MEMORY_SHARE = 0.6
+"""Of `alpha`, taken from the first look's once there are earlier checks to pool."""
+LOGPROBS_SHARE = 0.5
+"""Of `alpha`, where there are logprobs. Every test of the text then has half of its usual share."""
 MOST_SECOND_LOOKS = 5
 _SECOND_LOOK_SIZES = range(10, 31)
 

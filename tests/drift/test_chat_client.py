@@ -228,6 +228,39 @@ def test_a_chat_system_without_a_prompt_sends_the_input(hosted):
     assert run_suite(hosted, ["hello"], "<think>hm</think>hi", "raw", output="full").code == 0
 
 
+def test_a_system_prompt_is_filled_in_from_a_file_too(hosted):
+    hosted.project.write("agent.txt", "The ticket is {text}.\n")
+    run_suite(hosted, [{"text": "late"}], "a", system_prompt_file="agent.txt", prompt="Route it.")
+    assert [turn["content"] for turn in hosted.server.seen[0]["body"]["messages"]] == [
+        "The ticket is late.",
+        "Route it.",
+    ]
+    misspelt = run_suite(hosted, [{"text": "late"}], "a", system_prompt="{txet}")
+    assert misspelt.code == 2
+
+
+def test_prose_in_place_of_json_is_a_wrong_answer(hosted):
+    outcome = run_suite(hosted, ["hello"], "a", "label", output="json")
+    assert (outcome.code, outcome.decision["cases"]["missing"]) == (1, 0)
+
+
+def test_gemini_thinks_in_other_tags(call, hosted):
+    assert call(hosted.completion("<thought>hm</thought>hi")).text == "hi"
+
+
+def test_a_temperature_that_is_refused_in_words_alone_is_left_out(call, hosted):
+    refusal = {"error": {"type": "invalid_request_error", "message": "`temperature` is deprecated for this model."}}
+    assert call((refusal, 400), hosted.completion("hi")).sent == {}
+
+
+def test_a_proxy_may_lack_its_scheme(call, hosted, monkeypatch):
+    monkeypatch.setenv("http_proxy", hosted.server.url.removeprefix("http://"))
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    assert call().text == "hi"
+    assert hosted.server.seen[0]["path"] == f"{hosted.server.url}/v1/chat/completions"
+
+
 def test_a_key_within_the_address_is_hidden_when_an_error_repeats_it(call, hosted):
     with pytest.raises(CallFailure, match=r"no route /v1\?key=\[hidden\]"):
         call((b"no route /v1?key=abc%2B123", 404), base_url=hosted.server.url + "?key=abc%2B123")

@@ -10,6 +10,7 @@ from scipy.stats import binom, permutation_test
 
 from oloproof_reports.view.word_diff import word_diff
 from oloproof_runtime.drift.constraints import violations
+from oloproof_runtime.drift.sampling import Replies
 from oloproof_runtime.drift.significance import DriftTest
 from oloproof_runtime.drift.similarity import jaccard, ngram_kernel
 from oloproof_runtime.drift.splits import TIE, Pooled
@@ -129,7 +130,8 @@ JSON_WITH_A = {"must_be_json": True, "required_keys": ["a"]}
     ],
 )
 def test_constraints(constraints, answer, broken):
-    assert list(violations(Probe.model_validate({"id": "p", "prompt": "p", **constraints}), {answer: answer})) == broken
+    replies = Replies(as_given={answer: answer})
+    assert list(violations(Probe.model_validate({"id": "p", "prompt": "p", **constraints}), replies)) == broken
 
 
 def sides(parts):

@@ -84,6 +84,7 @@ class WorkflowRun:
     def run_job(self, name, job, directory):
         folder = Path(mkdtemp(dir=self.github.scratch))
         (folder / "temp").mkdir()
+        (folder / "work").mkdir()
         (folder / "summary").touch()
         context = self.context | self.github.settings | {"runner.temp": f"{folder}/temp", "github.token": "token"}
         self.results[name] = "success" if self.run_steps(job["steps"], context, folder, directory) else "failure"

@@ -1,5 +1,6 @@
 """The generated workflows, linted and then run against a local bare repository."""
 
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -53,6 +54,30 @@ def comments(github, serve, monkeypatch):
     monkeypatch.setattr(Request, "do_PATCH", Request.do_POST, raising=False)
     github.api_url = serve(write).url
     return posted
+
+
+@pytest.fixture
+def issues(github, serve, monkeypatch):
+    opened = []
+
+    def list_open(request):
+        request.reply(
+            [each for each in opened if each["state"] == "open"], headers={"Content-Type": "application/json"}
+        )
+
+    def write(request):
+        if request.command == "POST":
+            opened.append(
+                {"number": len(opened), "state": "open", "user": {"login": "github-actions[bot]"}, **request.body}
+            )
+        else:
+            opened[int(request.path.removeprefix(f"/repos/{REPOSITORY}/issues/"))].update(request.body)
+        request.reply({})
+
+    monkeypatch.setattr(Request, "do_GET", list_open, raising=False)
+    monkeypatch.setattr(Request, "do_PATCH", Request.do_POST, raising=False)
+    github.api_url = serve(write).url
+    return opened
 
 
 def push(repo):
@@ -158,11 +183,11 @@ def test_a_job_that_loses_the_race_to_push_tries_again(repo, github):
     assert PRIVATE.encode() in readable(github.scratch / "evidence")
 
 
-def test_the_scheduled_check_starts_when_there_is_a_drift_spec(repo, github, serve):
+def test_the_scheduled_check_starts_when_there_is_a_drift_spec(repo, github, serve, issues):
     add_workflows(repo.setup())
     push(repo)
     idle = github.trigger("oloproof-drift.yml")
-    assert idle.results == {"check": "success", "publish": "skipped"}
+    assert idle.results == {"check": "success", "publish": "skipped", "issue": "skipped"}
     assert "Nothing was checked" in idle.log
 
     answer = {"content": "Good morning to you"}
@@ -173,6 +198,16 @@ def test_the_scheduled_check_starts_when_there_is_a_drift_spec(repo, github, ser
     answer["content"] = "Something else entirely"
     github.settings = {"vars.LLM_API_URL": server.url, "secrets.LLM_MODEL": "m", "secrets.LLM_API_KEY": "a-key-of-ours"}
     run = github.trigger("oloproof-drift.yml")
-    assert run.results == {"check": "failure", "keep": "success", "site": "success"}, run.log
+    assert run.results == {"check": "failure", "keep": "success", "site": "success", "issue": "success"}, run.log
     assert server.seen[-1]["headers"]["Authorization"] == "Bearer a-key-of-ours"
     assert b"drifted" in readable(github.site).lower()
+
+    shutil.rmtree(repo.root / ".github")
+    add_workflows(repo)
+    push(repo)
+    again = github.trigger("oloproof-drift.yml")
+    assert "with a memory of 1 check" in again.summary, again.log
+    assert [issue["state"] for issue in issues] == ["open"]
+    answer["content"] = "Good morning to you"
+    assert github.trigger("oloproof-drift.yml").results["check"] == "success"
+    assert [issue["state"] for issue in issues] == ["closed"]

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from oloproof_compiler.document import DataPath, Document
 from oloproof_compiler.release.checks import check_unique
 from oloproof_compiler.scoring.checks import check_json_schema, check_pattern
+from oloproof_compiler.session import Session
 from oloproof_compiler.systems.network import Network
+from oloproof_compiler.systems.user_code import check_callable
 from oloproof_schema.drift.baseline import Entry
 from oloproof_schema.drift.spec import DriftSpec
 from oloproof_schema.errors import listed
@@ -13,6 +15,34 @@ from oloproof_schema.systems.endpoint import EndpointSpec
 from oloproof_stats.drift_power import first_look_can_reach, second_look_size
 
 _EMBEDDING_KEYS = ("model", "base_url", "api_key_env", "headers", "query")
+_CHAT_KEYS = (
+    *("prompt", "prompt_file", "messages", "system_prompt", "system_prompt_file"),
+    *("extra_body", "required_tools", "max_output_tokens"),
+)
+
+
+def check_watched(session: Session, document: Document, spec: DriftSpec, network: Network) -> None:
+    """That there is one thing to watch, and that the probes suit it."""
+    given = [key for key in ("endpoint", "endpoints", "system") if document.get(key) is not None]
+    if len(given) > 1:
+        document.report((given[1],), f"{listed(given)} cannot be used together", key=True)
+    if spec.system is None:
+        for target in spec.targets:
+            network.add_endpoint(document, ("endpoints", target) if target else ("endpoint",), spec.of(target).endpoint)
+    else:
+        network.add_settings(document, ("system", "config"), spec.system.config)
+        if http := spec.system.http:
+            network.add_service(document, ("system", "http"), "url", http.url, http.headers)
+        else:
+            check_callable(session, document, ("system", "callable"))
+    for index, probe in enumerate(spec.probes):
+        at: DataPath = ("probes", index)
+        network.add_body(document, at, probe.extra_body)
+        for key in _CHAT_KEYS if spec.system else ():
+            if getattr(probe, key):
+                document.report((*at, key), f"`{key}` is for an endpoint", "a `system` is given `input`", key=True)
+        if probe.input is not None and not spec.system:
+            document.report((*at, "input"), "`input` is for a `system`", "an endpoint is given `prompt`", key=True)
 
 
 def check_probes(document: Document) -> None:

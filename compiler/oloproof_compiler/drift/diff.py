@@ -19,27 +19,40 @@ _SETTINGS: dict[str, Direction] = {
     **{f"endpoint.{key}": direction for key, direction in INERT.items()},
     **dict.fromkeys(("project", "description", "concurrency", "baseline", "similarity.api_key_env"), harmless),
     **dict.fromkeys(("alpha", "samples", "similarity.min"), stricter.when_higher),
+    **{f"system.{key}": direction for key, direction in INERT.items()},
+    "logprobs": stricter.at("auto"),
+    "endpoints": ignored,
     "version": ignored,
     "probes": ignored,
 }
 _PROBE: dict[str, Direction] = {
     **JSON_SCHEMA,
-    **dict.fromkeys(("required_keys", "banned", "required_substrings"), stricter.with_more),
+    **dict.fromkeys(("required_keys", "banned", "required_substrings", "required_tools"), stricter.with_more),
+    **dict.fromkeys(("max_latency_s", "max_output_tokens"), stricter.when_lower),
     "description": harmless,
     "must_be_json": stricter.at(True),
     "regex": stricter.when_present,
 }
+_CONTENT = ("prompt", "system_prompt", "messages", "input", "extra_body", "banned", "required_substrings", "regex")
 
 
 def diff_drift(changes: Changes, base: Compilation | None, head: Compilation) -> None:
     old, new = base and _spec(base), _spec(head)
     if old:
-        changes.hiding("extra_body").compare(_settings(old), _settings(new), _SETTINGS)
+        changes.hiding("extra_body", "config").compare(_settings(old), _settings(new), _SETTINGS)
+        for endpoint, was, now in changes.at("endpoints").each_kept(_endpoints(old), _endpoints(new)):
+            endpoint.hiding("extra_body").compare(was, now, INERT)
     before, after = ({probe.id: probe.plain() for probe in spec.probes} if spec else {} for spec in (old, new))
     for probe, was, now in changes.at("probes").each_kept(before, after):
         directions = _PROBE | ({"schema": stricter.when_present} if was["schema"] is None else {})
-        probe.hiding("prompt", "messages", "banned", "required_substrings", "regex").compare(was, now, directions)
-    _diff_baseline(changes.in_file(new.baseline, "baseline"), _entries(base) if base else {}, _entries(head))
+        probe.hiding(*_CONTENT).compare(was, now, directions)
+    for target in new.targets:
+        earlier = _entries(base, target) if base and old and target in old.targets else {}
+        _diff_baseline(changes.in_file(new.of(target).baseline, "baseline"), earlier, _entries(head, target))
+
+
+def _endpoints(spec: DriftSpec) -> dict[str, dict[str, Any]]:
+    return {name: endpoint.plain() for name, endpoint in (spec.endpoints or {}).items()}
 
 
 def _spec(side: Compilation) -> DriftSpec:
@@ -52,9 +65,9 @@ def _settings(spec: DriftSpec) -> dict[str, Any]:
     return spec.plain() | {"similarity": spec.similarity.plain() | {"min": spec.similarity.floor}}
 
 
-def _entries(side: Compilation) -> dict[str, Entry | None]:
+def _entries(side: Compilation, target: str) -> dict[str, Entry | None]:
     """For each probe. An entry that no probe checks has no effect."""
-    spec = _spec(side)
+    spec = _spec(side).of(target)
     entries = (read_baseline(side.root / spec.baseline, spec.baseline) or Baseline()).entries()
     return {probe.id: entries.get(probe.id) for probe in spec.probes}
 

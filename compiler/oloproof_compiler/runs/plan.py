@@ -81,7 +81,7 @@ def compile_run(
         check_slice(config, ("slices", index), path, survey)
     if release:
         check_policy(release, _metrics(config, metrics), survey)
-    check_prompt(config, survey)
+    check_prompt(session, config, survey)
     survey.needs_ids = bool(config.get("system", "recorded"))
     suite = survey.run(config, dataset) if (dataset := part("dataset")) else None
     if release and suite:

@@ -7,6 +7,7 @@ from oloproof_compiler.document import Document
 from oloproof_compiler.session import Session
 from oloproof_compiler.survey import Survey
 from oloproof_compiler.systems.network import Network
+from oloproof_compiler.systems.prompt_files import PROMPT_KEYS, read_prompt_file, with_prompt_files
 from oloproof_compiler.systems.user_code import check_callable
 from oloproof_files.named import paths_named_in
 from oloproof_files.suite import read_recorded
@@ -43,6 +44,9 @@ def check_system(
         network.add_service(document, ("system", "http"), "url", system.http.url, system.http.headers)
     elif system.chat:
         network.add_endpoint(document, ("system", "chat"), system.chat)
+        system = system.model_copy(
+            update={"chat": with_prompt_files(session, document, ("system", "chat"), system.chat)}
+        )
     elif recorded:
         files.append(recorded)
         _check_recorded(session, document, recorded, case_ids)
@@ -90,17 +94,20 @@ def with_positive(document: Document, system: SystemSpec, scores: list[ScoreStep
     return system.model_copy(update={"positive": next(iter(named.values()), None)})
 
 
-def check_prompt(document: Document, survey: Survey) -> None:
+def check_prompt(session: Session, document: Document, survey: Survey) -> None:
     """Run before the survey."""
-    at = ("system", "chat", "prompt")
-    if not isinstance(prompt := document.get(*at), str):
-        return
-    names = [name for found in PLACEHOLDER.finditer(prompt) if (name := found[2] or found[3])]
-    if not names:
-        document.report(at, "this prompt is the same for every case", "add `{input}`, or `{FIELD}` for one field")
-    for name in names:
-        if name.partition(".")[0] != "input":
-            survey.require_field(document, at, "input", name)
+    varies = False
+    for key in reversed(PROMPT_KEYS):
+        at = ("system", "chat", key)
+        if not isinstance(prompt := document.get(*at), str):
+            prompt = read_prompt_file(session, document, at := ("system", "chat", f"{key}_file"))
+        names = [name for found in PLACEHOLDER.finditer(prompt or "") if (name := found[2] or found[3])]
+        varies |= bool(names)
+        if prompt and key == "prompt" and not varies:
+            document.report(at, "this prompt is the same for every case", "add `{input}`, or `{FIELD}` for one field")
+        for name in names:
+            if name.partition(".")[0] != "input":
+                survey.require_field(document, at, "input", name)
 
 
 def _check_recorded(session: Session, document: Document, name: str, case_ids: set[str]) -> None:

@@ -42,14 +42,17 @@ class Network:
     def add_endpoint(self, document: Document, at: DataPath, endpoint: EndpointSpec) -> None:
         self.add_service(document, at, "base_url", endpoint.base_url, endpoint.headers)
         self.add_settings(document, (*at, "query"), endpoint.query)
-        self.add_settings(document, (*at, "extra_body"), endpoint.extra_body)
-        for key in _OURS_TO_SEND:
-            if endpoint.extra_body.get(key, False) is not False:
-                document.report((*at, "extra_body", key), f"`{key}` cannot be set here", _OURS_TO_SEND[key], key=True)
+        self.add_body(document, at, endpoint.extra_body)
         if endpoint.api_key_env and _KEY_ITSELF.match(endpoint.api_key_env):
             _refuse_literal(document, (*at, "api_key_env"), "write the name of the variable that holds the key")
         elif endpoint.api_key_env:
             self.secrets.add(endpoint.api_key_env)
+
+    def add_body(self, document: Document, at: DataPath, extra_body: Mapping[str, Any]) -> None:
+        self.add_settings(document, (*at, "extra_body"), extra_body)
+        for key in _OURS_TO_SEND:
+            if extra_body.get(key, False) is not False:
+                document.report((*at, "extra_body", key), f"`{key}` cannot be set here", _OURS_TO_SEND[key], key=True)
 
     def add_settings(self, document: Document, at: DataPath, settings: Mapping[str, Any]) -> None:
         self.secrets.update(filter(sounds_secret, variables_in(dict(settings))))

@@ -46,7 +46,7 @@ def drift_banner(stored: Stored[DriftCheck]) -> view.Banner:
     ]
     recap += [f"And {counted(len(alike) - 3, 'more probe')}."] if len(alike) > 3 else []
     reasons = list(map(prose, drift_sentences.notes(check)))
-    steps = [] if check.outcome == "stable" else [prose(drift_sentences.ADVICE[check.outcome])]
+    steps = [] if check.outcome == "stable" else [prose(drift_sentences.advice(check))]
     tone, title, lead = _TONES[check.outcome], DRIFT_HEADLINES[check.outcome], REASONS[check.outcome]
     return view.Banner(tone, title, lead, reasons, steps, check.outcome, check.exit_code, recap)
 
@@ -58,6 +58,8 @@ def _problems(probe: ProbeResult) -> list[str]:
 def _finding(probe: ProbeResult, check: DriftCheck) -> view.Inline:
     if problems := _problems(probe):
         return prose("; ".join(problems).rstrip(".") + ".")
+    if probe.outcome == "changed" and probe.logprobs in ("moved", "gone"):
+        return "its logprobs moved." if probe.logprobs == "moved" else "its logprobs are gone."
     if probe.similarity is None:
         return "nothing to compare with."
     return f"similarity {_similarity(probe.similarity)}, against a floor of {check.similarity_floor:g}."

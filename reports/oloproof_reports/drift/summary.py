@@ -3,16 +3,38 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
+from msgspec.structs import replace
+
 from oloproof_reports import sentences
 from oloproof_reports.drift import sentences as drift_sentences
-from oloproof_reports.drift.page import drift_banner, drift_subtitle, probe_blocks
+from oloproof_reports.drift.page import drift_badge, drift_banner, drift_subtitle, probe_blocks
 from oloproof_reports.render.plain_text import columns, inert
-from oloproof_reports.view.blocks import Banner, Block, Bullets, Column, Fold, Inline, Paragraph, Span, Summary, Test
+from oloproof_reports.view.blocks import (
+    Banner,
+    Block,
+    Bullets,
+    Column,
+    Fold,
+    Heading,
+    Inline,
+    Paragraph,
+    Span,
+    Summary,
+    Test,
+)
 from oloproof_reports.view.pieces import clip, folded, short
 from oloproof_reports.view.records import stamp_of
 from oloproof_reports.view.tables import table
 from oloproof_reports.view.word_diff import word_diff
-from oloproof_schema.drift.record import ALARMS, DriftCheck, DriftResult, ProbeResult, ProbeTexts, Recording
+from oloproof_schema.drift.record import (
+    ALARMS,
+    DriftCheck,
+    DriftResult,
+    EndpointResults,
+    ProbeResult,
+    ProbeTexts,
+    Recording,
+)
 from oloproof_schema.errors import counted, listed
 from oloproof_schema.record import Stored
 
@@ -36,7 +58,13 @@ def drift_summary(result: DriftResult) -> Summary:
         drift_subtitle(check),
         drift_banner(result.stored),
         [*probe_blocks(check), Fold("Usage", [Bullets(usage)])],
-        private=[*details, *folded("Errors, which are not drift", _errors(check, texts))],
+        private=[
+            *details,
+            *folded(
+                "Errors" if any(p.withheld for p in check.probes) else "Errors, which are not drift",
+                _errors(check, texts),
+            ),
+        ],
         suite=f"{check.project}.drift",
         tests=list(map(_probe_test, check.probes)),
         record=stamp_of(result.stored),
@@ -105,6 +133,43 @@ def recording_summary(recording: Recording) -> Summary:
     return Summary("Drift baseline", usage, banner, list(map(Paragraph, done)), folded("Not recorded", refusals))
 
 
+def endpoints_summary(results: EndpointResults) -> Summary:
+    """One table of outcomes, and then each endpoint's own summary. The worst endpoint gives the verdict."""
+    parts = {
+        name: drift_summary(result) if isinstance(result, DriftResult) else recording_summary(result)
+        for name, result in results.by_name.items()
+    }
+    worst = next((name for name, result in results.by_name.items() if results.outcome in result.reasons), min(parts))
+    rows: list[tuple[Inline, ...]] = [
+        (
+            name,
+            drift_badge(result.stored.record.outcome),
+            clip(result.stored.record.model or ""),
+            short(result.stored.id),
+        )
+        for name, result in results.by_name.items()
+        if isinstance(result, DriftResult)
+    ]
+    blocks = (
+        table("Endpoints", [Column(title) for title in ("Endpoint", "Outcome", "Model", "Check")], rows) if rows else []
+    )
+    private: list[Block] = []
+    for name, part in parts.items():
+        notes = [Bullets(part.banner.reasons)] if name != worst and part.banner.reasons else []
+        blocks += [Heading(name), *notes, *part.blocks]
+        private += [Heading(name), *part.private] if part.private else []
+    return replace(
+        parts[worst],
+        subtitle=[counted(len(parts), "endpoint")],
+        banner=replace(parts[worst].banner, title=f"{parts[worst].banner.title}: {worst}")
+        if results.exit_code
+        else parts[worst].banner,
+        blocks=blocks,
+        private=private,
+        tests=[replace(test, name=f"{name}/{test.name}") for name, part in parts.items() for test in part.tests],
+    )
+
+
 def history_text(checks: Sequence[Stored[DriftCheck]]) -> str:
     if not checks:
         return "No drift check is stored yet. Run `oloproof drift check`."
@@ -112,7 +177,7 @@ def history_text(checks: Sequence[Stored[DriftCheck]]) -> str:
         [
             stored.id[:12],
             sentences.when(check.created_at),
-            check.project,
+            " ".join([check.project, *check.spec.split("#")[1:]]),
             check.outcome,
             "" if check.p_value is None else f"{check.p_value:.2g}",
             inert(check.model or "", 60),

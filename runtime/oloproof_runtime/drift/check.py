@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from oloproof_runtime.drift.constraints import violations
+from oloproof_runtime.drift.decision import Decision, JointTest
 from oloproof_runtime.drift.sampling import Replies
-from oloproof_runtime.drift.significance import DriftTest
 from oloproof_runtime.drift.similarity import Measure, jaccard
 from oloproof_runtime.engine.workers.secrets import resolve
 from oloproof_schema.drift.baseline import Entry
-from oloproof_schema.drift.record import Outcome, ProbeResult, ProbeTexts
+from oloproof_schema.drift.record import Logprobs, Outcome, ProbeResult, ProbeTexts
 from oloproof_schema.drift.spec import DriftSpec, Message, Probe
 from oloproof_schema.runs.record import Usage
 
@@ -20,23 +20,27 @@ class Check:
     entries: dict[str, Entry]
     first: dict[str, Replies]
     usage: Usage
-    test: DriftTest | None = None
+    test: JointTest | None = None
     second: dict[str, Replies] = field(default_factory=dict)
     measure: Measure | None = jaccard
     """None when the embeddings could not be had."""
     embedding: Replies = field(default_factory=Replies)
     embedding_usage: Usage | None = None
 
+    @property
+    def stopped(self) -> bool:
+        return any(replies.stop for replies in (*self.first.values(), *self.second.values(), self.embedding))
+
     def replies(self, probe: str) -> Replies:
         return self.first[probe] + self.second.get(probe, Replies())
 
 
 def judge(
-    probe: Probe, check: Check, spec: DriftSpec, moved: bool, floor_alone: bool
+    probe: Probe, check: Check, spec: DriftSpec, decision: Decision | None, floor_alone: bool
 ) -> tuple[ProbeResult, ProbeTexts]:
     entry, replies = check.entries.get(probe.id), check.replies(probe.id)
     old, fresh = entry.answers if entry else [], replies.texts
-    broken = violations(probe, replies.as_given)
+    broken = violations(probe, replies)
     similarity = pair = None
     if old and fresh:
         similarity, pair = _closeness(old, fresh, check.measure or jaccard, next(iter(broken.values()), None))
@@ -46,13 +50,18 @@ def judge(
     under_floor = similarity is not None and similarity < spec.similarity.floor
     echoes = {sample.model for sample in replies.samples if sample.model}
     model_changed = bool(entry and any(_is_another_model(echo, entry, resolve(spec.endpoint.model)) for echo in echoes))
+    moved = bool(decision and probe.id in decision.moved_in_text)
+    logprobs = _logprobs(probe, check, spec, decision)
+    withheld = bool(entry and replies.withheld)
     # A second look cut short may lack the answers that would have confirmed it.
-    unsettled = not moved and bool(check.second.get(probe.id, Replies()).failures)
+    unsettled = not moved and logprobs != "moved" and bool(check.second.get(probe.id, Replies()).failures)
+    lost_most = len(check.first[probe.id].failures) > len(check.first[probe.id].samples)
+    unseen = similarity is None or unsettled or lost_most or bool(replies.stop)
     applies: dict[Outcome, bool] = {
         "broken": bool(broken),
         "drifted": under_floor and (floor_alone or moved),
-        "unreachable": similarity is None or unsettled if entry else bool(replies.failures),
-        "changed": moved or model_changed,
+        "unreachable": unseen and not withheld if entry else bool(replies.failures),
+        "changed": moved or model_changed or withheld or logprobs in ("moved", "gone"),
         "no_baseline": entry is None,
         "stable": True,
     }
@@ -73,6 +82,8 @@ def judge(
         second_look=probe.id in check.second,
         answers=len(fresh),
         baseline_answers=len(old),
+        logprobs=logprobs,
+        withheld=withheld,
     )
     texts = ProbeTexts(
         prompt=_transcript(probe.turns),
@@ -86,6 +97,17 @@ def judge(
         violations=list(broken),
     )
     return result, texts
+
+
+def _logprobs(probe: Probe, check: Check, spec: DriftSpec, decision: Decision | None) -> Logprobs:
+    entry, replies = check.entries.get(probe.id), check.first[probe.id]
+    if not (spec.logprobs and entry and replies.samples) or spec.system:
+        return "unused"
+    if not replies.logprobs and len(entry.logprobs) == len(entry.answers):
+        return "gone"
+    if decision and probe.id in decision.moved_in_logprobs:
+        return "moved"
+    return "compared" if check.test and probe.id in check.test.with_logprobs else "absent"
 
 
 def _closeness(old: list[str], fresh: list[str], measure: Measure, breaking: str | None) -> tuple[float, list[str]]:

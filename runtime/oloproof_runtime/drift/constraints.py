@@ -1,7 +1,9 @@
 """A probe's hard constraints, checked by the suite's evaluators."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from statistics import median
 
+from oloproof_runtime.drift.sampling import Replies
 from oloproof_runtime.scoring.built_in import scorer_for
 from oloproof_schema.drift.spec import Probe
 from oloproof_schema.fields import ABSENT, parse_json_text, pluck
@@ -10,14 +12,33 @@ from oloproof_schema.scoring.spec import Contains, FieldEvaluator, JsonSchema, R
 Holds = Callable[[str], bool]
 
 
-def violations(probe: Probe, answers: Mapping[str, str]) -> dict[str, str]:
+def violations(probe: Probe, replies: Replies) -> dict[str, str]:
     """Each broken constraint, in words that quote no answer, with an answer that broke it, as redacted."""
+    answers = replies.as_given
     distinct = sorted(answers)
     broken = {
         words: next((answer for answer in distinct if not holds(answer)), None)
         for words, holds in _constraints(probe).items()
     }
-    return {words: answers[answer] for words, answer in broken.items() if answer is not None}
+    return {words: answers[answer] for words, answer in broken.items() if answer is not None} | _of_calls(
+        probe, replies
+    )
+
+
+def _of_calls(probe: Probe, replies: Replies) -> dict[str, str]:
+    """The constraints that the text alone does not settle."""
+    broken: dict[str, str] = {}
+    for answer in replies.samples:
+        for tool in probe.required_tools:
+            if tool not in answer.tools:
+                broken.setdefault(f"no call of the tool `{tool}`", answer.text)
+        if probe.max_output_tokens and answer.output_tokens is None:
+            broken.setdefault("no token count to hold against `max_output_tokens`", answer.text)
+        elif probe.max_output_tokens and (answer.output_tokens or 0) > probe.max_output_tokens:
+            broken.setdefault(f"over {probe.max_output_tokens:,} output tokens", answer.text)
+    if probe.max_latency_s and replies.samples and median(a.seconds for a in replies.samples) > probe.max_latency_s:
+        broken[f"a median latency over {probe.max_latency_s:g} s"] = replies.samples[0].text
+    return broken
 
 
 def _constraints(probe: Probe) -> dict[str, Holds]:

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import takewhile
 
+from oloproof_runtime.drift.memory import Past
 from oloproof_runtime.engine.store import Store
 from oloproof_schema.drift.plan import DriftPlan
 from oloproof_schema.drift.record import ALARMS, OUTCOMES, DriftCheck, NewBaseline, Outcome
@@ -51,17 +51,38 @@ def _is_of(check: DriftCheck, owner: Owner, baseline_path: str | None) -> bool:
     return check.project in (owner.project, _UNNAMED) and check.baseline_path == baseline_path
 
 
-def checks_of(store: Store, plan: DriftPlan, skip_damaged: bool = False) -> Iterator[Stored[DriftCheck]]:
+def checks_of(store: Store, plan: DriftPlan, target: str, skip_damaged: bool = False) -> Iterator[Stored[DriftCheck]]:
     """Newest first."""
+    owner, baseline = plan.owner_of(target), plan.spec.of(target).baseline
     for heading in reversed(store.headings(DriftCheck.folder, skip_damaged)):
-        if _is_of((stored := store.load(DriftCheck, heading.id)).record, plan.owner, plan.spec.baseline):
+        if _is_of((stored := store.load(DriftCheck, heading.id)).record, owner, baseline):
             yield stored
 
 
-def began_at(newest_first: Iterable[Stored[DriftCheck]]) -> str | None:
-    """An outage does not end a series of changes."""
-    series = takewhile(lambda stored: stored.record.outcome in (*ALARMS, "unreachable"), newest_first)
-    return min((stored.record.created_at for stored in series if stored.record.outcome in ALARMS), default=None)
+def remembered(newest_first: Iterable[Stored[DriftCheck]]) -> list[Past]:
+    """Oldest first."""
+    return [Past(s.id, s.record.outcome in ALARMS, s.record.since, s.record.traces) for s in newest_first][::-1]
+
+
+def onset(newest_first: Iterable[Stored[DriftCheck]], pooled: str | None) -> tuple[str | None, str | None]:
+    """The id and time of the check where a change began: in the series of alarms before this one, or as `pooled`.
+
+    An outage does not end a series.
+    """
+    starts: list[tuple[str, str]] = []
+    in_series = True
+    for stored in newest_first:
+        check = stored.record
+        in_series &= check.outcome in (*ALARMS, "unreachable")
+        if stored.id == pooled or (in_series and check.outcome in ALARMS):
+            starts.append((check.created_at, stored.id))
+            if in_series and check.since and check.began_at:
+                starts.append((check.began_at, check.since))
+        pooled = None if stored.id == pooled else pooled
+        if not (in_series or pooled):
+            break
+    time, check_id = min(starts, default=(None, None))
+    return check_id, time
 
 
 def drift_histories(store: Store, checks: list[Stored[DriftCheck]], projects: set[str]) -> dict[Owner, DriftHistory]:

@@ -7,12 +7,21 @@ from typing import Any
 
 from oloproof_runtime.engine.workers.messages import CallFailure
 from oloproof_runtime.engine.workers.outputs import describe
-from oloproof_runtime.engine.workers.secrets import Redactor
+from oloproof_runtime.engine.workers.secrets import Redactor, resolve
 from oloproof_runtime.systems.chat_client import ChatClient
+from oloproof_runtime.systems.chat_replies import MODEL_GONE
+from oloproof_schema.errors import RunError
 from oloproof_schema.systems.endpoint import EndpointSpec
 
 _FAILURES_OF_AN_OUTAGE = 8
 _GIVEN_UP = CallFailure("unreachable", "given up", "given up, because the calls before it all failed")
+STOPPED = "stopped"
+
+
+def stop_failure(error: RunError) -> CallFailure:
+    """What ends a run, such as a refused key, is an outcome of a check."""
+    problem = error.diagnostics[0]
+    return CallFailure(STOPPED, STOPPED, "; ".join(filter(None, (problem.message, problem.hint))))
 
 
 class _Breaker:
@@ -35,18 +44,24 @@ class _Breaker:
         except CallFailure as failure:
             self._count(subject, failure)
             return self._error(failure)
+        except RunError as error:
+            self._trip()
+            return self._error(stop_failure(error))
         finally:
             self._under_way.remove(task)
         self._failed.clear()
         return {"value": value}
 
     def _count(self, subject: str, failure: CallFailure) -> None:
-        if failure.kind != "bad_output":
+        if failure.kind != "bad_output" and failure.type_name != MODEL_GONE:
             self._failed.append(subject)
         if len(self._failed) >= _FAILURES_OF_AN_OUTAGE and len(set(self._failed)) >= self._subjects:
-            self._tripped = True
-            for task in self._under_way:
-                task.cancel()
+            self._trip()
+
+    def _trip(self) -> None:
+        self._tripped = True
+        for task in self._under_way:
+            task.cancel()
 
     def _error(self, failure: CallFailure) -> dict[str, Any]:
         return {"error": describe(failure, self._redactor, os.getcwd())}
@@ -54,12 +69,16 @@ class _Breaker:
 
 def load_probes(
     endpoint: dict[str, Any], temperature: float | None, probes: dict[str, Any], asked: int, secrets: list[str]
-) -> Callable[[str], Awaitable[Any]]:
-    """`probes` holds each one's messages, and the function takes a probe's id."""
-    client, breaker = ChatClient(EndpointSpec.model_validate(endpoint)), _Breaker(asked, secrets)
+) -> Callable[[list[Any]], Awaitable[Any]]:
+    """`probes` holds each one's request. The function takes a probe's id, and whether to ask for logprobs."""
+    client, breaker = ChatClient(EndpointSpec.model_validate(endpoint), uncached=True), _Breaker(asked, secrets)
+    # An unset variable is reported now, not at the first call.
+    resolve([request["extra_body"] for request in probes.values()])
 
-    async def ask(probe: str) -> Any:
-        return await breaker.attempt(probe, lambda: client.complete(probes[probe], temperature))
+    async def ask(question: list[Any]) -> Any:
+        probe, logprobs = question
+        request = probes[probe] | {"temperature": temperature, "logprobs": logprobs}
+        return await breaker.attempt(probe, lambda: client.complete(**request))
 
     return ask
 

@@ -9,13 +9,14 @@ from oloproof_schema.drift.plan import DriftPlan, ProbeStep
 
 def prepare(step: ProbeStep, context: Context) -> None:
     if step.samples:
-        context.caller(probe_job(context))
+        context.caller(probe_job(context, step.target))
 
 
 def run(step: ProbeStep, context: Context, needs: Needs) -> Check:
     """Another command may have written the baseline since the plan was made. What it added has no test in this plan."""
-    name = context.plan_as(DriftPlan).spec.baseline
+    name = context.plan_as(DriftPlan).spec.of(step.target).baseline
     entries = load_baseline(context.root / name).entries()
     if any(probe not in entries or len(entries[probe].answers) < fewest for probe, fewest in step.baseline.items()):
         refuse_changed([name])
-    return Check({probe: entries[probe] for probe in step.baseline}, *ask(context, step.id, step.samples))
+    entries = {probe: entries[probe] for probe in step.baseline}
+    return Check(entries, *ask(context, step, step.samples, {p for p, entry in entries.items() if not entry.logprobs}))

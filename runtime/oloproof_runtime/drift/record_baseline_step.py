@@ -10,17 +10,18 @@ from oloproof_schema.drift.baseline import Entry
 from oloproof_schema.drift.plan import DriftPlan, RecordBaselineStep
 from oloproof_schema.drift.record import NewBaseline, Recording, Refusal
 from oloproof_schema.errors import RunError
-from oloproof_schema.reasons import exit_code_of
 
 
 def run(step: RecordBaselineStep, context: Context, needs: Needs) -> Recording:
     plan, asked = context.plan_as(DriftPlan), needs.first(Check)
-    spec = plan.spec
+    spec, owner = plan.spec.of(step.target), plan.owner_of(step.target)
+    if stop := next(filter(None, (replies.stop for replies in asked.first.values())), None):
+        raise RunError(stop)
     probes = {probe.id: probe for probe in spec.probes}
     sound: dict[str, Replies] = {}
     refused = []
     for probe, replies in asked.first.items():
-        if (broken := violations(probes[probe], replies.as_given)) or replies.failures:
+        if (broken := violations(probes[probe], replies)) or replies.failures:
             examples = [*dict.fromkeys(broken.values()), *replies.messages()]
             refused.append(Refusal(id=probe, violations=list(broken), errors=replies.causes(), examples=examples))
         else:
@@ -35,11 +36,10 @@ def run(step: RecordBaselineStep, context: Context, needs: Needs) -> Recording:
 
     path = context.root / spec.baseline
     changed = update_baseline(path, changes) if sound or (step.prune and path.exists()) else []
-    if changed and any(checks_of(context.store, plan, skip_damaged=True)):
-        context.try_adding(lambda put: NewBaseline(baseline_path=spec.baseline, probes=changed))
+    if changed and any(checks_of(context.store, plan, step.target, skip_damaged=True)):
+        context.try_adding(lambda put: NewBaseline(spec=owner.spec, baseline_path=spec.baseline, probes=changed))
     return Recording(
         baseline_path=spec.baseline,
-        exit_code=exit_code_of("broken" if refusal.violations else "unreachable" for refusal in refused),
         recorded={probe: len(replies.samples) for probe, replies in sound.items()},
         refused=refused,
         pruned=[probe for probe in changed if probe not in probes],

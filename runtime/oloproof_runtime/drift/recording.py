@@ -26,10 +26,17 @@ def entry_of(probe: Probe, samples: Sequence[Answer], earlier: Entry | None = No
 
     groups = [list(group) for _, group in groupby(sorted(samples, key=source), source)]
     captures = [
-        Capture(captured_at=now, model=group[0].model, settings=group[0].sent, answers=sorted(s.text for s in group))
+        Capture(
+            captured_at=now,
+            model=group[0].model,
+            settings=group[0].sent,
+            answers=sorted(sample.text for sample in group),
+            logprobs=sorted((sample.logprobs for sample in group if sample.logprobs), key=encode),
+        )
         for group in groups
     ]
-    return Entry(prompt=probe.prompt or probe.messages, captures=[*(earlier.captures if earlier else ()), *captures])
+    prompt = probe.turns if probe.messages or probe.system_prompt else probe.turns[0].content
+    return Entry(prompt=prompt, captures=[*(earlier.captures if earlier else ()), *captures])
 
 
 def load_baseline(path: Path) -> Baseline:

@@ -1,9 +1,10 @@
 """One probe's permutation distribution: how far apart its answers would lie if they were split by chance."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from math import comb
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +14,27 @@ TIE = 1e-9
 _CELLS_AT_ONCE = 500_000
 
 
+Point = tuple[float, ...]
+
+
+def dot_kernel(points: Sequence[Point]) -> Matrix:
+    """With it, the discrepancy is the squared distance between the two sides' means."""
+    centred = np.array(points) - np.mean(points, axis=0)
+    kernel: Matrix = centred @ centred.T
+    return kernel
+
+
 class Pooled:
     """Baseline and fresh answers together. A split is a row that says how many of each distinct answer are fresh."""
 
-    def __init__(self, baseline: Sequence[str], fresh: Sequence[str]) -> None:
+    def __init__(
+        self,
+        baseline: Sequence[Any],
+        fresh: Sequence[Any],
+        kernel: Callable[[Sequence[Any]], Matrix] = ngram_kernel,
+        negligible: bool = False,
+    ) -> None:
+        """A `negligible` difference counts as none, however surely it is there."""
         old, new = Counter(baseline), Counter(fresh)
         both = old + new
         # A fixed order, so that the result does not depend on the order in which answers arrived.
@@ -24,8 +42,16 @@ class Pooled:
         self._counts = tuple(both[text] for text in texts)
         self._old, self._new = (np.array([side[text] for text in texts], dtype=float) for side in (old, new))
         self._size = len(fresh)
-        self._kernel = ngram_kernel(texts)
-        self.observed = float(self._distances(self._new[None])[0])
+        self._kernel = kernel(texts)
+        self.observed = 0.0 if negligible else float(self._distances(self._new[None])[0])
+
+    def discount(self, excess: float) -> None:
+        """Shrinks the observed distance by as much as an expected `excess` would have stretched it."""
+        counts = self._old + self._new
+        total = counts.sum()
+        variance = (counts @ self._kernel.diagonal() - counts @ self._kernel @ counts / total) / (total - 1)
+        if (by_chance := float(variance * (1 / self._size + 1 / self._old.sum()))) > TIE:
+            self.observed /= 1 + excess / by_chance
 
     def _gaps(self, splits: Matrix, among: slice = slice(None)) -> Matrix:
         """Each answer's share of the fresh side, less its share of the baseline side."""
@@ -71,9 +97,13 @@ class Pooled:
 
     def fresh_are_unusual(self) -> bool:
         """Whether each fresh answer is less like the baseline than three in four of its own answers are."""
-        total, size = self._kernel @ self._old, self._old.sum()
-        own = np.repeat((total - 1) / (size - 1), self._old.astype(int))
-        return bool((total / size)[self._new > 0].max() < np.quantile(own, 0.25, method="lower") - TIE)
+        total, size, itself = self._kernel @ self._old, self._old.sum(), self._kernel.diagonal()
+        # Likeness is minus half the squared distance, which ranks answers of any length alike.
+        baseline_itself = itself @ self._old
+        own = (total - itself - (baseline_itself - itself) / 2) / (size - 1) - itself / 2
+        fresh = ((total - baseline_itself / 2) / size - itself / 2)[self._new > 0]
+        usual = np.quantile(np.repeat(own, self._old.astype(int)), 0.25, method="lower")
+        return bool(self.observed > 0 and fresh.max() < usual - TIE)
 
 
 @lru_cache(maxsize=1024)

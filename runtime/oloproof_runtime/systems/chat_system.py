@@ -1,7 +1,6 @@
 """A chat model as the system under test, inside a worker."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict
 from typing import Any
 
 from oloproof_runtime.engine.workers.messages import CallFailure
@@ -9,16 +8,18 @@ from oloproof_runtime.systems.chat_client import ChatClient
 from oloproof_schema.fields import ABSENT, as_text, parse_json_text, pluck
 from oloproof_schema.systems.endpoint import PLACEHOLDER, ChatSpec
 
+_FULL = ("text", "raw", "model", "finish_reason", "system_fingerprint", "sent")
+
 
 def load(spec: dict[str, Any]) -> Callable[[Any], Awaitable[Any]]:
     chat = ChatSpec.model_validate(spec)
     client = ChatClient(chat)
-    preamble = [{"role": "system", "content": chat.system_prompt}] if chat.system_prompt else []
 
     async def call(value: Any) -> Any:
+        preamble = [{"role": "system", "content": _filled(chat.system_prompt, value)}] if chat.system_prompt else []
         answer = await client.complete(preamble + _messages(chat.prompt, value), chat.temperature)
         if chat.output == "full":
-            return {name: item for name, item in asdict(answer).items() if name != "seconds"}
+            return {name: getattr(answer, name) for name in _FULL}
         if chat.output == "json" and (parsed := parse_json_text(answer.text)) is not ABSENT:
             return parsed
         return answer.text

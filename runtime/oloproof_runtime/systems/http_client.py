@@ -75,7 +75,8 @@ class HttpClient:
         # An address that comes whole from one variable may hold a key, and error pages often repeat the address.
         keys = [value for name, value in self._url.query.items() if sounds_secret(name) and value]
         self._secrets_in_url = [form.encode() for key in keys for form in (key, quote_plus(key))]
-        self._proxy = None if proxy_bypass(self._url.host or "") else getproxies().get(self._url.scheme)
+        proxy = None if proxy_bypass(self._url.host or "") else getproxies().get(self._url.scheme)
+        self._proxy = f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
     @cached_property
     def _session(self) -> aiohttp.ClientSession:

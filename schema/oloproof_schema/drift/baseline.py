@@ -1,10 +1,10 @@
 """The golden baseline: recorded answers, in a JSON file that people review and commit. See docs/drift.md."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, SerializerFunctionWrapHandler, model_serializer
 
-from oloproof_schema.base import Model
+from oloproof_schema.base import Model, Share
 from oloproof_schema.canonical import fingerprint, pretty
 from oloproof_schema.drift.spec import Message
 
@@ -20,6 +20,13 @@ class Capture(Model):
     settings: dict[str, Any] | None
     """The request's fields other than the model and messages, if they are known."""
     answers: list[str] = Field(min_length=1)
+    logprobs: list[Annotated[dict[str, Share], Field(min_length=1)]] = []
+    """The probabilities of the likeliest first tokens, for each answer that came with them."""
+
+    @model_serializer(mode="wrap")
+    def _without_absent_logprobs(self, plain: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A baseline of text alone keeps its bytes and its digest."""
+        return {key: value for key, value in plain(self).items() if value or key != "logprobs"}
 
 
 class Entry(Model):
@@ -30,6 +37,10 @@ class Entry(Model):
     @property
     def answers(self) -> list[str]:
         return [answer for capture in self.captures for answer in capture.answers]
+
+    @property
+    def logprobs(self) -> list[dict[str, float]]:
+        return [choices for capture in self.captures for choices in capture.logprobs]
 
     @property
     def turns(self) -> list[Message] | None:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import field_validator
 
 from oloproof_schema.base import Digest, Model
+from oloproof_schema.reasons import exit_code_of
 from oloproof_schema.record import Record, Stored
 from oloproof_schema.runs.record import Usage
 
@@ -22,9 +23,27 @@ DRIFT_HEADLINES: dict[Outcome, str] = {
 OUTCOMES = tuple(DRIFT_HEADLINES)
 """When several apply, the first counts."""
 ALARMS: tuple[Outcome, ...] = ("broken", "drifted", "changed")
-_QUOTATION = re.compile(r"the (banned text|required text|regex) `.*`", re.DOTALL)
+Logprobs = Literal["unused", "absent", "compared", "moved", "gone"]
+_QUOTATION = re.compile(r"the (banned text|required text|regex|tool) `.*`", re.DOTALL)
 _OWN_SETTINGS = ("temperature", "max_tokens", "max_completion_tokens")
 """A request's other fields come from `extra_body`, which is content."""
+
+
+class Basis(Model):
+    """The digests of what a probe was checked against, and of what was asked. Answers compare only on one basis."""
+
+    entry: Digest
+    request: Digest
+
+
+class Trace(Model):
+    """What later checks remember of one probe's answers. It quotes none."""
+
+    basis: Basis
+    places: list[list[float]]
+    """For each answer, its similarities to the baseline's commonest answers."""
+    step: float | None
+    """How far they lay from those of the last calm check, beyond what sampling explains."""
 
 
 class ProbeResult(Model):
@@ -51,6 +70,10 @@ class ProbeResult(Model):
     baseline_answers: int = 0
     recorded: bool = False
     """It had no baseline, and this check gave it one."""
+    logprobs: Logprobs = "unused"
+    """`absent` is too few to compare. `gone` is when the baseline has them and the fresh answers do not."""
+    withheld: bool = False
+    """The provider filtered an answer, or no longer has the model. Asking again will not mend that."""
 
     @field_validator("violations")
     @classmethod
@@ -108,12 +131,22 @@ class DriftCheck(Record):
     slowest_seconds: float | None = None
     embedding_usage: Usage | None = None
     began_at: str | None = None
-    """When the checks just before this one found a change too, the time of the first of them."""
+    """The time of the check that `since` names."""
+    since: Digest | None = None
+    """The earlier check where the change began."""
+    pooled_checks: int = 0
+    """How many earlier checks the test remembered."""
+    stopped: bool = False
+    """The endpoint refused to go on, as with a bad key or a spent quota."""
+    traces: dict[str, Trace] = {}
 
     @field_validator("sent")
     @classmethod
     def _without_extra_body(cls, sent: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in sent.items() if name in _OWN_SETTINGS}
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude={"traces"})
 
     def objects(self) -> list[str]:
         return [self.texts]
@@ -130,13 +163,17 @@ class DriftResult:
     """The request's fields other than the model and messages."""
 
     @property
+    def reasons(self) -> list[Outcome]:
+        return [self.stored.record.outcome]
+
+    @property
     def exit_code(self) -> int:
         return self.stored.record.exit_code
 
     def to_json(self) -> dict[str, Any]:
         check = self.stored.record
         probes = [probe.plain() | {"violations": self.texts[probe.id].violations} for probe in check.probes]
-        return {"check_id": self.stored.id, **check.plain(), "probes": probes, "sent": self.sent}
+        return {"check_id": self.stored.id, **check.to_json(), "probes": probes, "sent": self.sent}
 
 
 class NewBaseline(Record):
@@ -162,7 +199,6 @@ class Recording(Model):
     """What `drift baseline` did."""
 
     baseline_path: str
-    exit_code: int
     recorded: dict[str, int]
     """How many answers each recorded probe gained."""
     refused: list[Refusal]
@@ -170,5 +206,34 @@ class Recording(Model):
     models: list[str]
     usage: Usage
 
+    @property
+    def reasons(self) -> list[Outcome]:
+        return ["broken" if refusal.violations else "unreachable" for refusal in self.refused]
+
+    @property
+    def exit_code(self) -> int:
+        return exit_code_of(self.reasons)
+
     def to_json(self) -> dict[str, Any]:
-        return self.plain()
+        return self.plain() | {"exit_code": self.exit_code}
+
+
+@dataclass(frozen=True)
+class EndpointResults:
+    """The checks, or the recordings, of a spec's several endpoints."""
+
+    by_name: dict[str, DriftResult | Recording]
+
+    @property
+    def outcome(self) -> Outcome:
+        found = {reason for result in self.by_name.values() for reason in result.reasons}
+        return min(found, key=OUTCOMES.index, default="stable")
+
+    @property
+    def exit_code(self) -> int:
+        return exit_code_of([self.outcome])
+
+    def to_json(self) -> dict[str, Any]:
+        are_checks = any(isinstance(result, DriftResult) for result in self.by_name.values())
+        endpoints = {name: result.to_json() for name, result in self.by_name.items()}
+        return ({"outcome": self.outcome} if are_checks else {}) | {"exit_code": self.exit_code, "endpoints": endpoints}

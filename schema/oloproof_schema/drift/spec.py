@@ -1,11 +1,26 @@
 """`drift.yaml`: probes that notice when a hosted model changes."""
 
+from pathlib import PurePosixPath
 from typing import Any, Literal
 
 from pydantic import Field
 
-from oloproof_schema.base import Choice, Model, Name, Positive, Share, SpecVersion, Text, Texts, VariableName
+from oloproof_schema.base import (
+    CallableName,
+    Choice,
+    Model,
+    Name,
+    Positive,
+    Seconds,
+    Share,
+    SpecVersion,
+    Text,
+    Texts,
+    VariableName,
+)
+from oloproof_schema.fields import as_text
 from oloproof_schema.systems.endpoint import EndpointSpec
+from oloproof_schema.systems.spec import HttpSpec
 
 _USUAL_FLOORS = {"jaccard": 0.55, "embedding": 0.9}
 
@@ -18,14 +33,24 @@ class Message(Model):
 
 
 class Probe(Choice):
-    """A `prompt` or `messages`, and what every answer to it must keep to."""
+    """What to ask, and what every answer to it must keep to."""
 
-    one_of = ("prompt", "messages")
+    one_of = ("prompt", "prompt_file", "messages", "input")
 
     id: Name = Field(description="The probe's name in the baseline and in reports.")
     description: str | None = Field(default=None, description="Markdown shown beside the probe in reports.")
     prompt: Text | None = Field(default=None, description="The user message.")
     messages: list[Message] | None = Field(default=None, min_length=1, description="A whole conversation.")
+    prompt_file: Text | None = Field(default=None, description="A text file that holds `prompt`.")
+    input: Any = Field(default=None, description="What a `system` is given, in place of a prompt.")
+    system_prompt: Text | None = Field(default=None, description="A system message sent first.")
+    system_prompt_file: Text | None = Field(default=None, description="A text file that holds `system_prompt`.")
+    extra_body: dict[str, Any] = Field(
+        default={}, description="Request fields such as `tools`. They win over the endpoint's."
+    )
+    required_tools: Texts = Field(default=[], description="Tools that every answer must call.")
+    max_latency_s: Seconds | None = Field(default=None, description="The longest that the median answer may take.")
+    max_output_tokens: Positive | None = Field(default=None, description="The most tokens that an answer may use.")
     must_be_json: bool = Field(default=False, description="The answer is JSON, with or without a code fence.")
     required_keys: Texts = Field(default=[], description="The answer is a JSON object with these keys or dotted paths.")
     banned: Texts = Field(default=[], description="Text that the answer must not hold, in any letter case.")
@@ -37,7 +62,20 @@ class Probe(Choice):
 
     @property
     def turns(self) -> list[Message]:
-        return self.messages or [Message(role="user", content=self.prompt or "")]
+        preamble = [Message(role="system", content=self.system_prompt)] if self.system_prompt else []
+        return preamble + (self.messages or [Message(role="user", content=self.prompt or as_text(self.input) or '""')])
+
+
+class Application(Choice):
+    """Your own application: a `callable` or an `http` service."""
+
+    one_of = ("callable", "http")
+
+    callable: CallableName | None = Field(default=None, description="A Python function, as `module:function`.")
+    http: HttpSpec | None = Field(default=None, description="An HTTP service.")
+    config: dict[str, Any] = Field(default={}, description="Passed as `config=` when the callable takes it.")
+    timeout_s: Seconds = Field(default=120, description="How long one call may take.")
+    load_timeout_s: Seconds = Field(default=300, description="How long loading the callable may take.")
 
 
 class Samples(Model):
@@ -75,7 +113,17 @@ class DriftSpec(Model):
     )
     description: str | None = Field(default=None, description="Markdown shown at the top of reports.")
     endpoint: EndpointSpec = Field(default_factory=EndpointSpec, description="The model to watch.")
-    baseline: Text = Field(default="golden/baseline.json", description="The file of recorded answers.")
+    endpoints: dict[Name, EndpointSpec] | None = Field(
+        default=None, min_length=1, description="Several models by name, each with its own baseline and history."
+    )
+    system: Application | None = Field(default=None, description="Your own application, in place of an endpoint.")
+    baseline: Text = Field(
+        default="golden/baseline.json",
+        description="The file of recorded answers. A spec that is not `drift.yaml` has `golden/ITS-NAME.json`.",
+    )
+    logprobs: Literal["auto", False] = Field(
+        default="auto", description="`auto` also compares the first token's logprobs, where the endpoint gives them."
+    )
     temperature: float | None = Field(default=0, ge=0, description="The sampling temperature; null leaves it out.")
     samples: Samples = Field(default_factory=Samples, description="How many times each probe is asked.")
     alpha: float = Field(
@@ -84,3 +132,16 @@ class DriftSpec(Model):
     similarity: Similarity = Field(default_factory=Similarity, description="Tells a large change from a small one.")
     concurrency: Positive = Field(default=8, le=1024, description="The most calls under way at once.")
     probes: list[Probe] = Field(min_length=1, description="What to ask.")
+
+    @property
+    def targets(self) -> list[str]:
+        """The names of its `endpoints`, or one empty name when it watches one thing."""
+        return list(self.endpoints or [""])
+
+    def of(self, target: str) -> "DriftSpec":
+        """As if it watched that target alone."""
+        if not self.endpoints:
+            return self
+        path = PurePosixPath(self.baseline)
+        baseline = str(path.with_name(f"{path.stem}.{target}{path.suffix}"))
+        return self.model_copy(update={"endpoint": self.endpoints[target], "endpoints": None, "baseline": baseline})

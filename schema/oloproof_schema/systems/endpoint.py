@@ -47,7 +47,11 @@ class ChatSpec(EndpointSpec):
         description="The user message, in which `{field}` is a field of the input and `{input}` is all of it. "
         "Default: the input itself, as text or as a list of messages.",
     )
-    system_prompt: Text | None = Field(default=None, description="A system message sent before every prompt.")
+    prompt_file: Text | None = Field(default=None, description="A text file that holds `prompt`.")
+    system_prompt: Text | None = Field(
+        default=None, description="A system message sent before every prompt. Its fields are filled in too."
+    )
+    system_prompt_file: Text | None = Field(default=None, description="A text file that holds `system_prompt`.")
     temperature: float | None = Field(default=0, ge=0, description="The sampling temperature; null leaves it out.")
     output: Literal["text", "json", "full"] = Field(
         default="text",
