@@ -9,7 +9,7 @@ from oloproof_compiler.session import Session
 from oloproof_reports.drift.summary import drift_summary, endpoints_summary, history_text, recording_summary
 from oloproof_runtime.drift.history import checks_of
 from oloproof_schema.drift.plan import DriftPlan
-from oloproof_schema.drift.record import DriftCheck, DriftResult, EndpointResults, Recording
+from oloproof_schema.drift.record import DriftCheck, DriftResult, EndpointResults, Recording, check_json
 from oloproof_schema.errors import Exit
 
 _SPEC_NAME = "drift.yaml"
@@ -61,6 +61,6 @@ def _history(call: Invocation, plan: DriftPlan | None) -> int:
     own = merge(*histories, key=lambda stored: stored.record.created_at, reverse=True)
     newest_first = own if plan else call.store.records(DriftCheck)[::-1]
     checks = list(islice(newest_first, call.args.limit or None))
-    document = {"checks": [{"check_id": stored.id, **stored.record.to_json()} for stored in checks]}
+    document = {"checks": list(map(check_json, checks))}
     call.console.result(document, lambda: history_text(checks))
     return Exit.ALLOWED

@@ -103,7 +103,7 @@ def _logprobs(probe: Probe, check: Check, spec: DriftSpec, decision: Decision | 
     entry, replies = check.entries.get(probe.id), check.first[probe.id]
     if not (spec.logprobs and entry and replies.samples) or spec.system:
         return "unused"
-    if not replies.logprobs and len(entry.logprobs) == len(entry.answers):
+    if not replies.logprobs and len(entry.captures[-1].logprobs) == len(entry.captures[-1].answers):
         return "gone"
     if decision and probe.id in decision.moved_in_logprobs:
         return "moved"

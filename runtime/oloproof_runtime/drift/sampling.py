@@ -43,10 +43,9 @@ class Replies:
         return [sample.logprobs for sample in self.samples if sample.logprobs]
 
     @property
-    def withheld(self) -> int:
-        """How many answers the provider chose not to give. A filter may also cut one short."""
-        cut_short = sum(sample.finish_reason == "content_filter" for sample in self.samples)
-        return cut_short + sum(failure["type"] in (CONTENT_FILTER, MODEL_GONE) for failure in self.failures)
+    def withheld(self) -> bool:
+        """Whether the provider chose not to give an answer."""
+        return any(failure["type"] in (CONTENT_FILTER, MODEL_GONE) for failure in self.failures)
 
     @property
     def stop(self) -> str | None:
@@ -152,6 +151,8 @@ def ask(
         if "error" in result:
             replies[probe].failures.append(result["error"])
             given_up += result["error"]["type"] == "given up"
+        elif result["value"].get("finish_reason") == "content_filter":
+            replies[probe].failures.append(call_error("bad_output", CONTENT_FILTER, "a content filter cut it short"))
         else:
             replies[probe].samples.append(answer := msgspec.convert(result["value"], Answer))
             replies[probe].as_given[result.get("as_given", result["value"])["text"]] = answer.text

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
+from itertools import repeat
 from typing import Any
 
 from oloproof_runtime.engine.columns import Columns
@@ -141,17 +142,19 @@ def never_match(predicted: set[type], expected: set[type]) -> bool:
     return bool(predicted - {type(None)}) and predicted.isdisjoint(expected)
 
 
-def case_scores(spec: specs.FieldEvaluator, columns: Columns) -> list[Sequence[Score]]:
-    """For the evaluators that pass or fail each case."""
+def case_scores(spec: specs.FieldEvaluator, columns: Columns, wants_json: bool = False) -> list[Sequence[Score]]:
+    """For the evaluators that pass or fail each case. With `wants_json`, prose that lacks the field is wrong."""
     score = scorer_for(spec)
     kinds: tuple[set[type], set[type]] = set(), set()
     compares = isinstance(spec, specs.ComparingEvaluator) and not (isinstance(spec, specs.Contains) and spec.value)
     path = spec.expected_path if isinstance(spec, specs.ComparingEvaluator) else None
     recall = spec if isinstance(spec, specs.ClassMetric) and spec.measures == "recall" else None
 
-    def guarded(actual: Any, expected: Any, error: Any = None) -> Score:
+    def guarded(actual: Any, expected: Any, error: Any = None, whole: Any = None) -> Score:
         if compares and (expected is ABSENT or expected is None):
             return NO_EXPECTED
+        if actual is ABSENT and isinstance(whole, str):
+            return score(None, expected) if isinstance(spec, specs.ClassMetric) else 0
         if error or actual is ABSENT:
             # Recall does not depend on what was predicted for a negative case.
             return NOT_POSITIVE if recall and not same(expected, recall.positive) else NO_OUTPUT_FIELD
@@ -165,7 +168,8 @@ def case_scores(spec: specs.FieldEvaluator, columns: Columns) -> list[Sequence[S
         # Labels repeat, so each distinct case is decoded and scored once.
         distinct = dict.fromkeys(cases := list(zip(outputs, expected, errors, strict=True)))
         outputs, expected, errors = (Lines(join_lines(lines)) for lines in zip(*distinct, strict=True))
-        scores = map(guarded, outputs.field(spec.output_path), expected.field(path), errors.values)
+        wholes = outputs.values if wants_json else repeat(None)
+        scores = map(guarded, outputs.field(spec.output_path), expected.field(path), errors.values, wholes)
         return list(map(dict(zip(distinct, scores, strict=True)).__getitem__, cases))
 
     chunks = list(map(of_chunk, columns.as_given("output"), columns.cells("expected"), columns.cells("error")))

@@ -17,7 +17,7 @@ from oloproof_runtime.scoring.judges import judge_job, judge_scores, python_job,
 from oloproof_runtime.scoring.samples import function_job
 from oloproof_schema.canonical import encode_lines
 from oloproof_schema.cells import are_null, column_of
-from oloproof_schema.runs.plan import RunPlan
+from oloproof_schema.runs.plan import CallStep, RunPlan
 from oloproof_schema.scoring import spec as specs
 from oloproof_schema.scoring.plan import ScoreStep
 from oloproof_schema.table import MISSING, Score, copy_column, is_excluded, repeat_column, score_column
@@ -78,7 +78,8 @@ def _score(step: ScoreStep, name: str, worked: Worked, context: Context) -> Scor
     elif found.calls:
         put_scores(step, columns, python_scores(step, found.calls, columns))
     elif isinstance(spec, specs.FieldEvaluator):
-        put_scores(step, columns, enumerate(case_scores(spec, columns)))
+        wants_json = any(c.system.chat and c.system.chat.output == "json" for c in context.plan.steps_of(CallStep))
+        put_scores(step, columns, enumerate(case_scores(spec, columns, wants_json)))
     if isinstance(spec, specs.ExactMatch | specs.Accuracy):
         found.confusion = confusion_of(columns, spec)
     return found

@@ -145,14 +145,18 @@ class DriftCheck(Record):
     def _without_extra_body(cls, sent: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in sent.items() if name in _OWN_SETTINGS}
 
-    def to_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude={"traces"})
-
     def objects(self) -> list[str]:
         return [self.texts]
 
     def public_objects(self) -> list[str]:
         return []
+
+
+def check_json(stored: Stored[DriftCheck]) -> dict[str, Any]:
+    """A record cannot hold its own id, so a change that began with this check gets its `since` here."""
+    check = stored.record
+    since = check.since or (stored.id if check.outcome in ALARMS else None)
+    return {"check_id": stored.id, **check.model_dump(mode="json", exclude={"traces"}), "since": since}
 
 
 @dataclass(frozen=True)
@@ -173,7 +177,7 @@ class DriftResult:
     def to_json(self) -> dict[str, Any]:
         check = self.stored.record
         probes = [probe.plain() | {"violations": self.texts[probe.id].violations} for probe in check.probes]
-        return {"check_id": self.stored.id, **check.to_json(), "probes": probes, "sent": self.sent}
+        return check_json(self.stored) | {"probes": probes, "sent": self.sent}
 
 
 class NewBaseline(Record):
