@@ -67,7 +67,7 @@ def main():
     parser.add_argument("endpoints", type=Path)
     parser.add_argument("--draws", type=int, default=20)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--probes", choices=HALVES, default="held-out")
+    parser.add_argument("--probes", choices=HALVES, default="all")
     parser.add_argument("--only", action="append", metavar="ENDPOINT")
     parser.add_argument("--no-memory", action="store_true", help="give every check an empty history")
     args = parser.parse_args()

@@ -60,8 +60,12 @@ def checks_of(store: Store, plan: DriftPlan, target: str, skip_damaged: bool = F
 
 
 def remembered(newest_first: Iterable[Stored[DriftCheck]]) -> list[Past]:
-    """Oldest first."""
-    return [Past(s.id, s.record.outcome in ALARMS, s.record.since, s.record.traces) for s in newest_first][::-1]
+    """Oldest first. An outage of one probe outranks a change in another, so it is the probes that tell of an alarm."""
+    return [
+        Past(stored.id, any(probe.outcome in ALARMS for probe in check.probes), check.since, check.traces)
+        for stored in newest_first
+        for check in [stored.record]
+    ][::-1]
 
 
 def onset(newest_first: Iterable[Stored[DriftCheck]], pooled: str | None) -> tuple[str | None, str | None]:

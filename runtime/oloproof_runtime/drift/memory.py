@@ -74,7 +74,7 @@ class Memory:
             if (places := {p: t.places for p, t in past.traces.items() if p in fresh and t.basis == bases[p]})
         }
         self._disputed = _disputed(history)
-        self.spread = _spread(history, bases)
+        self.spread = _spread(history, bases, self._disputed)
         self.traces = {
             probe: Trace(basis=bases[probe], places=places, step=_step(self._usual(probe)[-1], places))
             for probe, places in self._now.items()
@@ -129,14 +129,13 @@ class Memory:
         disputed = [check for check in order[-(WINDOWS[-1] - 1) :] if check in self._disputed]
         if not disputed:
             return False
+        afterwards = order[order.index(disputed[-1]) + 1 :]
         then = now = variance = 0.0
         for probe, places in self._now.items():
             if occasions := self._occasions(probe, disputed):
                 usual = np.concatenate(self._usual(probe)).mean(axis=0)
                 changed = np.concatenate(occasions) - usual
-                later = (
-                    np.concatenate([*self._occasions(probe, order[order.index(disputed[-1]) + 1 :]), places]) - usual
-                )
+                later = np.concatenate([*self._occasions(probe, afterwards), places]) - usual
                 direction = changed.mean(axis=0)
                 then += float(direction @ direction)
                 now += float(later.mean(axis=0) @ direction)
@@ -174,14 +173,16 @@ def _step(before: list[list[float]], after: list[list[float]]) -> float | None:
     return round(float(gap @ gap - sum(side.var(axis=0, ddof=1).sum() / len(side) for side in sides)), 4)
 
 
-def _spread(history: Sequence[Past], bases: Mapping[str, Basis]) -> Spread:
+def _spread(history: Sequence[Past], bases: Mapping[str, Basis], disputed: set[str]) -> Spread:
     """A change counts once a new baseline has accepted it, and then only once, however long its alarm stood."""
     by_probe, by_check = defaultdict[str, list[float]](list), []
     alarmed: set[Basis] = set()
     for past in history:
         traces = {p: t for p, t in past.traces.items() if p in bases and t.basis.request == bases[p].request}
+        if past.id in disputed:
+            traces = {probe: trace for probe, trace in traces.items() if trace.basis != bases[probe]}
         if past.alarmed:
-            traces = {p: t for p, t in traces.items() if t.basis != bases[p] and t.basis not in alarmed}
+            traces = {probe: trace for probe, trace in traces.items() if trace.basis not in alarmed}
             alarmed |= {trace.basis for trace in traces.values()}
         if steps := {probe: trace.step for probe, trace in traces.items() if trace.step is not None}:
             by_check.append(sum(steps.values()) / len(steps))
