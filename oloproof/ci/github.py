@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -13,6 +14,7 @@ from oloproof.ci.install_source import InstallSource
 from oloproof.ci.settings import Settings
 from oloproof.git.repository import Repository
 from oloproof_compiler.project import Compilation
+from oloproof_schema.drift.plan import DriftPlan
 from oloproof_schema.errors import Diagnostic, InputError, Place
 from oloproof_schema.leakage.plan import LeakageStep
 from oloproof_schema.plan import Plan
@@ -39,7 +41,7 @@ class Variables:
     @classmethod
     def of(cls, plans: Sequence[Plan]) -> "Variables":
         secrets = {name for plan in plans for name in plan.secrets}
-        named = {name for plan in plans for name in variables_in([plan.hosts, plan.plain()["steps"]])}
+        named = {name for plan in plans for name in variables_in([plan.hosts, plan.plain()["steps"], _watched(plan)])}
         return cls(sorted(named - secrets), sorted(secrets))
 
     @property
@@ -51,6 +53,15 @@ class Variables:
 
 
 USUAL_DRIFT_VARIABLES = Variables(["LLM_API_URL", "LLM_MODEL"], ["LLM_API_KEY"])
+
+
+def _watched(plan: Plan) -> list[Any]:
+    """A drift plan holds its settings beside its steps. Prompts are sent as written, so they name no variable."""
+    if not isinstance(plan, DriftPlan):
+        return []
+    spec = plan.spec
+    targets = [(spec.system or spec.of(target).endpoint).plain() for target in spec.targets]
+    return [*targets, *(probe.extra_body for probe in spec.probes)]
 
 
 def workflow_files(
