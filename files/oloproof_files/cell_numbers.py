@@ -19,6 +19,8 @@ _UNDER = {
     )
     for mark, other in (".,", ",.")
 }
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)}
+"""The full-width digits and signs of East Asian keyboards."""
 _CODE = re.compile(r"0\d+|\+\d{7,}", re.ASCII)
 _INFINITY = re.compile(r"[-+]?inf(?:inity)?", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#(?:DIV/0!|VALUE!|REF!|NUM!|NAME\?)")
@@ -40,6 +42,7 @@ TEXT = Shape("word")
 
 @lru_cache(maxsize=4096)
 def shape_of(cell: str) -> Shape:
+    cell = cell.translate(_NARROW)
     if _CODE.fullmatch(cell):
         return Shape("code")
     if not (parts := _PARTS.fullmatch(cell)):
@@ -64,7 +67,7 @@ def shape_of(cell: str) -> Shape:
 
 
 def number_of(cell: str, mark: str) -> int | float:
-    if _INFINITY.fullmatch(cell) or not (parts := _PARTS.fullmatch(cell)):
+    if not (parts := _PARTS.fullmatch(cell if cell.isascii() else cell.translate(_NARROW))):
         return float(cell)
     digits = re.sub(rf"[^\d{mark}eE+-]", "", parts["digits"]).replace(",", ".")
     if parts["after"] == "%":

@@ -23,7 +23,7 @@ class CellTable:
         if file.suffix == ".xlsx":
             from oloproof_files.workbook_records import workbook_records
 
-            self.delimiter, records = ",", workbook_records(file)
+            self.delimiter, records = "", workbook_records(file)
         else:
             self.delimiter, records = csv_records(file)
         first = list(islice(records, MOST_TITLE_ROWS))

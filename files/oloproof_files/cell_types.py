@@ -99,8 +99,10 @@ class Column:
         if not numbers:
             return bool(words or self._counts.total() or "None" in self.blanks)
         are_few = len(self._words) <= _STAND_INS and not any(word[0].isdigit() for word in self._words)
-        is_measured = self._counts[_POINT] >= 20 or numbers >= words
-        stand_in = are_few and is_measured and self._counts[TEXT] >= 2 * len(self._words) > 0
+        is_repeated = self._counts[TEXT] >= 2 * len(self._words) > 0 and (
+            numbers >= words or self._counts[_POINT] >= 20
+        )
+        stand_in = are_few and (is_repeated or self._counts[_POINT] >= 3 * words)
         return words > (1 - _MOSTLY) * (words + numbers) and not stand_in
 
     @property
@@ -137,7 +139,7 @@ class Column:
         has_comma = any("," in self._first[shape][2] for shape in +self._counts)
         if has_comma:
             return "," if others == {","} and delimiter != "," else None
-        return None if (delimiter == ";" and others != {"."}) or (delimiter != "," and "," in others) else "."
+        return None if (delimiter == ";" and others != {"."}) or (delimiter not in "," and "," in others) else "."
 
     def _doubt(self, shape: Shape | str, mark: str | None) -> tuple[str, str] | None:
         file, cell = self._file, self._first[shape][2][:60]

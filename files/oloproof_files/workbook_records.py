@@ -5,10 +5,12 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import datetime, time
+from itertools import islice
 from typing import Any
 from zipfile import BadZipFile
 
 from oloproof_files.csv_records import Record
+from oloproof_files.header import MOST_TITLE_ROWS, names_a_column
 from oloproof_files.source import DataFile
 from oloproof_schema.errors import listed
 
@@ -53,10 +55,16 @@ def _sheet_name(file: DataFile, book: Any) -> str:
         if wanted not in book.sheetnames:
             raise file.refusal(f"there is no sheet `{wanted}`", f"its sheets are {listed(book.sheetnames)}")
         return wanted
+    if len(tables := [name for name in names if _has_a_wanted_column(file, book[name])]) == 1:
+        return tables[0]
     if len(names) > 1:
-        hint = file.advice("sheet", names[0], "keep one sheet")
+        hint = file.advice("sheet", (tables or names)[0], "keep one sheet")
         raise file.refusal(f"this workbook has the sheets {listed(names)}", hint)
     return names[0] if names else str(book.sheetnames[0])
+
+
+def _has_a_wanted_column(file: DataFile, sheet: Any) -> bool:
+    return any(names_a_column(file, list(map(_text, row))) for row in islice(_rows(sheet), MOST_TITLE_ROWS))
 
 
 def _text(cell: Any) -> str:

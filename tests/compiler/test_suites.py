@@ -65,7 +65,10 @@ def read(project, name, content=None, **roles):
         ("a.csv.bz2", bz2.compress(CSV.encode())),
         ("a.csv.xz", lzma.compress(CSV.encode())),
         ("a.jsonl.zst", zstandard.compress(JSONL.encode())),
-        ("a.xlsx", workbook(data=[["Loans"], [], list(ROWS[0]), *(list(row.values()) for row in ROWS)], empty=[])),
+        (
+            "a.xlsx",
+            workbook(data=[["Loans"], [], list(ROWS[0]), *(list(row.values()) for row in ROWS)], notes=[["Read me"]]),
+        ),
     ],
 )
 def test_however_it_is_saved_it_is_the_same_suite(project, name, content):
@@ -172,6 +175,7 @@ def test_a_row_without_a_label_is_named_and_counts_as_missing(project):
         (["12%", "0.5%"], {}, [0.12, 0.005]),
         (["$1,200", "($3.50)", ""], {}, [1200, -3.5, None]),
         (["1\xa0200,50 €"], {}, [1200.5]),
+        (["\uff11\uff0e\uff15"], {}, [1.5]),
         (["3.10", "3.1"], {}, ["3.10", "3.1"]),
         (["3.10", "3.1", "3.05"], {}, [3.1, 3.1, 3.05]),
         (["+4930123", "110"], {}, ["+4930123", "110"]),
