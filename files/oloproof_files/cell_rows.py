@@ -29,6 +29,8 @@ class CellTable:
         first = list(islice(records, MOST_TITLE_ROWS))
         at = header_at(file, [cells for _, cells in first])
         self._line, self._written = first[at] if first else (1, [])
+        self.top = first[: at + 1]
+        """The header, and any title above it."""
         self._records = chain(first[at + 1 :], records)
         # `Label` stands for the `label` that a spec asks for, unless that is there too.
         names = [cell.strip() for cell in self._written]

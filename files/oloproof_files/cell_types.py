@@ -131,8 +131,8 @@ class Column:
         if self._file.reading.decimal:
             return self._file.reading.decimal
         if self.marks:
-            # In a comma-separated file, "1,2" may be a list, unless other cells group their thousands.
-            is_list = delimiter == "," and not any(
+            # Among commas or decimal points, "1,2" may be a list, unless other cells group their thousands.
+            is_list = (delimiter == "," or "." in others) and not any(
                 shape.marks == "," and (shape.unit or "." in self._first[shape][2]) for shape in +self._counts
             )
             return "." if "." in self.marks else None if is_list else ","

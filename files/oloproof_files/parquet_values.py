@@ -15,7 +15,8 @@ from oloproof_schema.names import STORE_NAME
 
 _SIGNATURES = re.compile(
     rb"(?P<png>\x89PNG)|(?P<jpg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF....WEBP)|(?P<wav>RIFF....WAVE)"
-    rb"|(?P<avif>....ftypavif)|(?P<heic>....ftypheic)|(?P<tif>II\*\0|MM\0\*)|(?P<flac>fLaC)",
+    rb"|(?P<avif>....ftypavif)|(?P<heic>....ftypheic)|(?P<tif>II\*\0|MM\0\*)|(?P<flac>fLaC)"
+    rb"|(?P<bmp>BM....\0\0\0\0)",
     re.DOTALL,
 )
 
@@ -42,7 +43,7 @@ def plain_values(array: Any, file: DataFile) -> list[Any]:
 @cache
 def _needs_care(kind: Any) -> bool:
     text = ",".join(map(str, kind.types)) if hasattr(kind, "types") else str(kind)
-    return bool(re.search(r"decimal|binary|map<|\[ns", text))
+    return bool(re.search(r"decimal|binary|bytes: |map<|\[ns", text))
 
 
 def _other(value: Any) -> str:

@@ -30,13 +30,18 @@ def workbook_records(file: DataFile) -> Iterator[Record]:
                 ]
                 name = _sheet_name(file, books[0])
             results, formulas = (_rows(book[name]) for book in books)
+            merged, above = _merged_with_above(books[0][name]), list[str]()
             for number, (cells, written) in enumerate(zip(results, formulas, strict=True), 1):
                 for cell, formula in zip(cells, written, strict=True):
                     if formula.data_type == "f" and cell.value is None and cell.data_type != "str":
                         hint = "open the workbook in a spreadsheet program, and save it"
                         file.report(number, f"the formula in {formula.coordinate} has no saved result", hint)
-                if "".join(texts := list(map(_text, cells))).strip():
-                    yield number, texts
+                texts = list(map(_text, cells))
+                for column in (column for column in merged.get(number, ()) if column < len(above)):
+                    texts += [""] * (column + 1 - len(texts))
+                    texts[column] = above[column]
+                if "".join(above := texts).strip():
+                    yield number, list(texts)
         except (BadZipFile, KeyError, ValueError, SyntaxError) as error:
             raise file.refusal(f"invalid workbook: {error}", "save it as .xlsx, without a password") from None
 
@@ -45,6 +50,20 @@ def _rows(sheet: Any) -> Iterator[Any]:
     # Some programs write a size that leaves rows out.
     sheet.reset_dimensions()
     yield from sheet.iter_rows()
+
+
+def _merged_with_above(sheet: Any) -> dict[int, list[int]]:
+    """Each row's columns that show the cell above. openpyxl knows them only if it holds the whole sheet in memory."""
+    from openpyxl.utils import range_boundaries
+
+    merged: dict[int, list[int]] = {}
+    with sheet._get_source() as source:
+        ranges = re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', source.read())
+    for left, top, right, bottom in (map(int, range_boundaries(each.decode())) for each in ranges):  # type: ignore[arg-type]
+        # A block that is also several columns wide is a title.
+        for row in range(top + 1, bottom + 1) if left == right else ():
+            merged.setdefault(row, []).append(left - 1)
+    return merged
 
 
 def _sheet_name(file: DataFile, book: Any) -> str:

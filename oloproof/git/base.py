@@ -13,10 +13,12 @@ from oloproof.git.repository import Repository
 from oloproof_compiler.diff.projects import diff_projects
 from oloproof_compiler.project import KINDS, Compilation, Sources, compile_project, spec_kind
 from oloproof_files.paths import relative
+from oloproof_files.shards import DATA_SUFFIXES
+from oloproof_files.source import suffix_of
 from oloproof_schema.errors import listed
 from oloproof_schema.plan_diff import PlanDiff
 
-_PARSED = (".yaml", ".yml", ".py", ".txt", ".md", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".parquet", ".gz")
+_PARSED = (".yaml", ".yml", ".py", ".txt", ".md", *DATA_SUFFIXES)
 _MOST_ERRORS = 3
 
 
@@ -71,7 +73,7 @@ def _compile_base(mirror: Mirror, sources: Sources, head: Compilation) -> Compil
     def is_named(path: Path) -> bool:
         return os.fsencode(path.name) in mentions or not inputs.isdisjoint(path.parents)
 
-    mirror.fill(lambda path: path.suffix.lower() in _PARSED and is_named(path))
+    mirror.fill(lambda path: suffix_of(path) in _PARSED and is_named(path))
     base = compile_project(sources, kinds)
     # A file named by its absolute path is outside the mirror, and must not seem to have moved.
     places = {i.path: Path(os.path.abspath(sources.root / i.path)) for p in base.plans.values() for i in p.inputs}

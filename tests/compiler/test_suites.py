@@ -246,3 +246,11 @@ def test_an_image_inside_parquet_reaches_the_system_as_a_file(project):
     project.setup(app=app, dataset={"path": "a.parquet", "expected": "label"})
     assert project.cli("plan", "--dry-run").code == 0 and not (project.root / ".oloproof").exists()
     assert [project.cli(command).code for command in ("run", "gate")] == [0, 0]
+
+
+def test_cells_merged_downwards_share_their_value(project):
+    import pandas as pd
+
+    table = pd.DataFrame({"team": ["a", "a", "b"], "n": [1, 2, 3], "y": 0})
+    table.set_index(["team", "n"]).to_excel(project.root / "a.xlsx")
+    assert read(project, "a.xlsx", expected=["y"])[1]["input"] == table[["team", "n"]].to_dict("records")

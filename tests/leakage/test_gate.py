@@ -184,4 +184,6 @@ def test_leaked_cases_still_count_as_failures_and_leave_comparisons(project):
         {"id": "same", "metric": "correct", "kind": "non_inferiority", "margin": 0.1},
     ]
     assert [leaking(project, 0.04, rules=rules).json["decisions"][0]["failures"] for _ in range(2)] == [6, 6]
-    assert project.cli("compare", "latest", "latest~1", "--json").decision["cases"]["observed"] == 96
+    project.write("compare.yaml", {"rules": rules[1:]})
+    compared = project.cli("compare", "latest", "latest~1", "--policy", "compare.yaml", "--json")
+    assert compared.decision["cases"]["observed"] == 96

@@ -157,3 +157,30 @@ def test_parts_on_cores_or_a_cluster_give_the_same_result(check, project, monkey
         assert check(CASES, None, "--near", *flags, name="corpus").json == whole
     project.write("corpus/a.jsonl", "".join(lines) + "{oops\n")
     assert "a.jsonl:401" in check(CASES, None, name="corpus").err
+
+
+@pytest.mark.parametrize(
+    "training",
+    [
+        pd.DataFrame([{"question": "Why is that?"}, {"text": page(QUESTIONS[1])}]).to_csv(),
+        pd.DataFrame({"chat": [turns(textwrap.fill(QUESTIONS[1], 20))]}).to_csv(),
+        f'"{QUESTIONS[1]}",a\n"{FILLER}",b\n',
+    ],
+)
+def test_no_text_of_a_csv_is_passed_over(check, training):
+    assert check(CASES, training, name="t.csv").json["leaked"] == ["c1"]
+
+
+def test_a_readme_counts_only_among_documents(check, project):
+    project.write("data/README.md", page(QUESTIONS[0]))
+    project.write("data/a.jsonl", [{"text": FILLER}])
+    assert check(CASES, None, name="data").code == 0
+    project.write("data/b.md", FILLER)
+    assert check(CASES, None, name="data").json["leaked"] == ["c0"]
+
+
+def test_each_of_several_templates_is_left_out(check):
+    random, starts = Random(0), ["Solve this:", "Q:", INSTRUCTION]
+    texts = [" ".join("".join(random.choices("abcdefgh\u0131", k=6)) for _ in range(12)) for _ in range(12)]
+    cases = [f"{starts[at % 3]} {text}" for at, text in enumerate(texts)]
+    assert len(check(cases, [{"text": page(text.upper())} for text in texts[:6]]).json["leaked"]) == 6

@@ -37,6 +37,8 @@ def compare(step: CompareStep, context: Context, candidate: StoredRun, baseline:
     trust = least_trust([baseline, candidate], list(metrics), policy, context.root)
     copies, support = pairing.copies(), candidate.plan.decide.min_slice_support
     owner, suite, required = Owner.of(candidate.run), candidate.plan.suite.digest, policy.leakage == "required"
+    # Cases that the candidate's own policy left out must not come back in under another.
+    share = policy.max_leaked_share or candidate.plan.decide.policy.max_leaked_share
     leakage = status_now(
         context.store,
         owner,
@@ -45,11 +47,12 @@ def compare(step: CompareStep, context: Context, candidate: StoredRun, baseline:
         candidate.run,
         required,
         candidate.plan.leakage,
-        policy.max_leaked_share,
+        share,
     )
     # The candidate's cases come first among the pairs.
     unleaked = rows_not_left_out(leakage, candidate)
     unleaked = unleaked and [*unleaked, *range(len(ids), len(pairing.rows or ()))]
+    kept = set(unleaked or ())
     measurements, changes, case_ids, shown_ids, decisions = [], [], {}, {}, {}
     for name, metric in metrics.items():
         pairs, estimator = pairing.pairs(metric, context), estimator_for(metric, policy.confidence_level)
@@ -57,13 +60,12 @@ def compare(step: CompareStep, context: Context, candidate: StoredRun, baseline:
         counting = pairs.rows(unleaked) if unleaked else pairs
         measurements.append(estimator.difference(counting))
         moved, (new, old) = moved_rows(metric, pairs), estimator.sides(counting)
+        moved = {move: list(among(kept, rows)) for move, rows in moved.items()}
         case_ids[name] = {move: [ids[row] for row in rows] for move, rows in moved.items()}
         shown_ids[name] = {move: [public_id(ids[row], row) for row in rows] for move, rows in moved.items()}
         changes.append(Changes(metric=metric, candidate=new, baseline=old, **{m: len(moved[m]) for m in moved}))
         for rule in (rule for rule in policy.comparison_rules if rule.metric == name):
-            scoped = (
-                pairs.rows(among(set(unleaked or ()), pairing.scope_rows(rule.conditions))) if rule.scope else counting
-            )
+            scoped = pairs.rows(among(kept, pairing.scope_rows(rule.conditions))) if rule.scope else counting
             decisions[rule.id] = decide_rule(
                 rule, metric, scoped, policy, support, trust, None if rule.scope else measurements[-1]
             )

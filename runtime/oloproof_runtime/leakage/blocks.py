@@ -175,7 +175,12 @@ def _cell_blocks(layouts: Layouts, numeric: set[int]) -> Iterator[Block]:
     with layouts.file.explaining():
         table, columns = CellTable(layouts.file), None
         for rows in table:
-            columns = columns or _CellColumns(layouts, table, numeric)
+            if not columns:
+                columns = _CellColumns(layouts, table, numeric)
+                # With no namesake in it, the first row may be text like the rest.
+                top = [(line, cells) for line, cells in table.top if any(len(cell.split()) > 3 for cell in cells)]
+                if top and not layouts.found:
+                    yield _CellBlock([cells for _, cells in top], [line for line, _ in top], columns)
             yield _CellBlock(rows.values, rows.numbers, columns)
 
 

@@ -48,6 +48,6 @@ def of_rows(block: Block, layouts: Layouts, index: CaseIndex, seen: TextSeen) ->
 
 
 def _blank(columns: list[Sequence[Any]]) -> Sequence[int]:
-    if None not in columns[0]:
+    if all(columns[0]):
         return ()
-    return [row for row, values in enumerate(zip(*columns, strict=True)) if values.count(None) == len(values)]
+    return [row for row, values in enumerate(zip(*columns, strict=True)) if not any(values)]

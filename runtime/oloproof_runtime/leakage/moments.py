@@ -7,6 +7,10 @@ from datetime import UTC, datetime, timedelta
 _ISO = re.compile(
     r"\d{4}[-/]\d\d[-/]\d\d(?:[ t]\d\d:\d\d(?::\d\d(?:\.\d+)?)? ?(?:z|utc|[-+]\d\d(?::?\d\d)?)?)?", re.ASCII
 )
+_DURATION = re.compile(
+    r"(\d+) days?,? (\d\d?):(\d\d):(\d\d(?:\.\d+)?)|p(?=t?\d)(?:(\d+)d)?(?:t(?:(\d+)h)?(?:(\d+)m)?(?:(\d+(?:\.\d+)?)s)?)?",
+    re.ASCII,
+)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _DAY_MS = 86_400_000
 _SPREADSHEET_EPOCH = 25_569
@@ -30,6 +34,14 @@ def moment_written(text: str) -> Moment | None:
         return Moment((time.replace(tzinfo=time.tzinfo or UTC) - _EPOCH) // timedelta(milliseconds=1))
     except ValueError:
         return None
+
+
+def duration_ms(text: str) -> int | None:
+    """As pandas prints one, or in ISO 8601. `DataFrame.to_json` writes the number."""
+    if not (found := _DURATION.fullmatch(text)):
+        return None
+    parts = found.groups()[:4] if found[1] else found.groups()[4:]
+    return round(sum(float(part or 0) * ms for part, ms in zip(parts, (_DAY_MS, 3_600_000, 60_000, 1000), strict=True)))
 
 
 def moment_counted(number: int | float, known: frozenset[Moment]) -> Moment | None:

@@ -25,7 +25,9 @@ _PER_CHARACTER = 3
 _MANY = 8
 """A gram of more texts than this is a template's, or the language's."""
 _INSTRUCTION = 30
-"""Characters. A shorter line that many cases share may be a value, such as an option."""
+"""Bytes. Texts often start alike for fewer, with no template."""
+_SOME = 3
+"""Two texts may start alike by chance."""
 _MOST_GRAMS = 2_000_000
 """About 100 MB while the index is built. Past it, long texts are indexed in evenly spread runs."""
 _RUN = 64
@@ -68,9 +70,13 @@ class Passages:
             if texts := tuple((text, _is_options(value)) for value in values for text in _texts_of(value)):
                 cases[texts].append(entry)
         sharers = Counter(text for texts in cases for text in {text for text, _ in texts})
-        template = {text for text, count in sharers.items() if count >= max(3, len(cases) / 2)}
+        template = {text for text, count in sharers.items() if count >= max(_SOME, len(cases) / 2)}
         cores = _without_templates([text for text in sharers if text not in template])
-        pieces = {text: Piece(core, squeezed(core)) for text, core in cores.items()}
+        bare = {text: Piece(core, squeezed(core)) for text, core in cores.items()}
+        # What is too little alone may be enough with its surroundings.
+        pieces = {
+            text: core if _weight(core) >= _ENOUGH else Piece(text, squeezed(text)) for text, core in bare.items()
+        }
         self.pieces = list(dict.fromkeys(pieces.values()))
         self._numbers = {piece: number for number, piece in enumerate(self.pieces)}
         self._index()
@@ -88,8 +94,8 @@ class Passages:
             ordered = sorted((text for text, _ in kept or texts), key=lambda text: (sharers[text], -len(text)))
             forms = [[Piece(text, squeezed(text)) for text in ordered]]
             # A bare slot value, such as a city, says nothing without its template.
-            if kept and (bare := [pieces[text] for text in ordered]) != forms[0] and _weight(bare[0]) >= _ENOUGH / 3:
-                forms.append(bare)
+            if kept and (own := [bare[text] for text in ordered]) != forms[0] and _weight(own[0]) >= _ENOUGH / 3:
+                forms.append(own)
             for form in forms:
                 self.short[form[0].data].append(Passage(members, form, size))
         is_sought = np.isin(self._owners, list(self.long))
@@ -153,29 +159,26 @@ def _weight(piece: Piece) -> int:
 
 
 def _without_templates(texts: list[str]) -> dict[str, str]:
-    """Each text without the lines that many start or end with, and then the words that most do."""
-    lines = Counter(line for text in texts if "\n" in text for line in set(map(str.strip, text.split("\n"))))
-
-    def is_shared(line: str) -> bool:
-        line = line.strip()
-        return not line or lines[line] >= max(3, len(texts) / 2) or (lines[line] >= 3 and len(line) >= _INSTRUCTION)
-
-    def trimmed(text: str) -> str:
-        parts = text.split("\n")
-        own = [at for at, line in enumerate(parts) if not is_shared(line)]
-        return "\n".join(parts[own[0] : own[-1] + 1]) if own else text
-
-    words = [_WORDS(trimmed(text) if "\n" in text else text) for text in texts]
-    for end in (0, -1):
-        sharing = words
-        while sharing := _sharing(sharing, end, max(3, len(texts) / 2)):
-            for each in sharing:
-                del each[end]
+    """Each text without the wording that others start or end with too."""
+    words = list(map(_WORDS, texts))
+    for is_end in (False, True):
+        cuts = _shared_starts([each[::-1] for each in words] if is_end else words)
+        words = [each[: len(each) - cut] if is_end else each[cut:] for each, cut in zip(words, cuts, strict=True)]
     return {text: "".join(each).strip() for text, each in zip(texts, words, strict=True)}
 
 
-def _sharing(texts: list[list[str]], end: int, fewest: float) -> list[list[str]]:
-    """Those that have the commonest word at this end, if enough do."""
-    ends = Counter(words[end].strip() for words in texts if len(words) > 1)
-    common = next((word for word, count in ends.most_common(1) if count >= fewest), None)
-    return [words for words in texts if len(words) > 1 and words[end].strip() == common]
+def _shared_starts(texts: list[list[str]]) -> list[int]:
+    """How many words of each are a template's: most texts have them, or some do and they are long or end a label."""
+    cuts, groups = [0] * len(texts), [(list(range(len(texts))), 0, 0)]
+    while groups:
+        members, depth, length = groups.pop()
+        by_word = defaultdict[str, list[int]](list)
+        for member in (member for member in members if len(texts[member]) > depth + 1):
+            by_word[texts[member][depth].strip()].append(member)
+        for word, sharing in ((word, sharing) for word, sharing in by_word.items() if len(sharing) >= _SOME):
+            size = length + len(word.encode())
+            if 2 * len(sharing) >= len(texts) or size >= _INSTRUCTION or word.endswith((":", "\uff1a")):
+                for member in sharing:
+                    cuts[member] = depth + 1
+            groups.append((sharing, depth + 1, size))
+    return cuts

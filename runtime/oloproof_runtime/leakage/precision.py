@@ -38,10 +38,9 @@ def _is_saved_form(saved: int | float, number: int | float) -> bool:
         return False
     if type(saved) is type(number) is int:
         return False
-    gap, single = abs(saved - number), np.float32(number)
-    if gap <= _FIFTEEN_DIGITS * abs(number) or (gap <= _HALF_A_TENTH_DECIMAL and round(saved, 10) == saved):
-        return True
-    return saved in (float(single), float(str(single)))
+    single, slack = np.float32(number), _HALF_A_TENTH_DECIMAL * (round(saved, 10) == saved)
+    forms = number, float(single), float(str(single))
+    return any(abs(saved - form) <= max(_FIFTEEN_DIGITS * abs(form), slack) for form in forms)
 
 
 class Precision:

@@ -1,5 +1,7 @@
 """This module says which cases a training file could have shown. What could not be compared is never `clean`."""
 
+import shlex
+
 from oloproof_files.source import DataFile
 from oloproof_runtime.leakage.findings import Findings, TextSeen
 from oloproof_runtime.leakage.scanner import Scanner
@@ -84,7 +86,7 @@ class Reach:
     def _lacking(self, file: DataFile, found: Findings, absent: list[int]) -> InputError:
         fields, columns = [self._fields[number] for number in absent], [".".join(path) for path in found.columns]
         if similar := closest(fields[0].sought[-1], columns):
-            hint = f"if it is `{similar}` here, say so with `--field {fields[0].name}={similar}`"
+            hint = f"if it is `{similar}` here, say so with `--field {shlex.quote(f'{fields[0].name}={similar}')}`"
         else:
             hint = f"its rows have {listed(columns) or 'no keys'}; name a field's column with `--field KEY=COLUMN`"
         if usable := [field.name for number, field in enumerate(self._fields) if number not in found.unconfirmed]:

@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from oloproof_files.media import is_media_name
-from oloproof_files.paths import relative
-from oloproof_files.shards import is_data
+from oloproof_files.paths import files_under, relative
+from oloproof_files.shards import is_data, is_ignored
 from oloproof_runtime.leakage.findings import Findings
 from oloproof_runtime.leakage.named_files import media_digest
 from oloproof_runtime.leakage.parts import Part, files_of, is_plain_text, parts_of
@@ -76,6 +76,14 @@ class Scan:
         paths = files_of(self._root, name, check, is_understood)
         if folder.is_dir():
             media, paths = list(filter(self._is_like_the_suites, paths)), list(filter(self._is_scanned, paths))
+            if any(map(is_plain_text, paths)):
+                # Among other documents, a README is one more.
+                texts = (
+                    p
+                    for p in files_under(folder)
+                    if is_plain_text(p) and not is_ignored(relative(p, self._root), check.ignore)
+                )
+                paths = sorted({*paths, *texts})
             if media and (len(self._suite.fields) == 1 or not paths):
                 yield Part(name, name, 0, media=[relative(path, folder) for path in media])
         near = None if self._scanner.passages else self._scanner.near_search()

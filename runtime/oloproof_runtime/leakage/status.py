@@ -87,7 +87,12 @@ def status_since(
         return found.check.created_at < moment and found.file.path in known.changed
 
     # The verdict's numbers stand only if they left out these very cases.
-    return _status(checks, suite, known.required, declared, has_changed, lambda ids: _digest(ids) == known.left_out)
+    status = _status(checks, suite, known.required, declared, has_changed, lambda ids: _digest(ids) == known.left_out)
+    if known.left_out and status.status == "leaked":
+        status.details.append(
+            "The last verdict left out other cases. `oloproof gate` holds these against `max_leaked_share`."
+        )
+    return status
 
 
 def _digest(ids: set[str]) -> str:

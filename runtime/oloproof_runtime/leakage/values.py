@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from typing import Any, Literal
-from unicodedata import normalize
 
 from oloproof_files.cell_types import BLANKS
-from oloproof_runtime.leakage.moments import Moment, counted_like, moment_counted, moment_written
+from oloproof_runtime.leakage.moments import Moment, counted_like, duration_ms, moment_counted, moment_written
+from oloproof_runtime.leakage.squeezing import caseless
 from oloproof_schema.canonical import decode
 
 Kind = Literal["numbers", "dates", "text", "lists", "files"]
@@ -87,13 +87,15 @@ class Form:
                 return self.value(decode(written))
             except (ValueError, RecursionError):
                 pass
-        text = " ".join((written if written.isascii() else normalize("NFC", written)).casefold().split())
+        text = " ".join(caseless(written).split())
         if len(text) > _LONGEST_NUMBER:
             return text
         if found := _NUMBER.fullmatch(text):
             return self._number(int(text) if found["whole"] else float(text))
         if text[:1].isdigit() and (moment := moment_written(text)):
             return moment if self.epoch is None else counted_like(moment, self.epoch)
+        if ":" in text or text[:1] == "p":
+            return text if (span := duration_ms(text)) is None else span
         return _WORDS.get(text, text)
 
 
