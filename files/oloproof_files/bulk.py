@@ -28,7 +28,7 @@ def usable_cores() -> int:
 
 
 def in_parallel(function: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:
-    """In order. Threads are enough, as Pillow decodes, filters and encodes outside the interpreter's lock."""
+    """In order, and in threads: for a few large images, and work whose side effects must stay in this process."""
     from concurrent.futures import ThreadPoolExecutor
 
     threads = ThreadPoolExecutor(min(usable_cores(), 8))

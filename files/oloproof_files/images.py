@@ -1,17 +1,20 @@
 """Images as a person sees them."""
 
 import warnings
+from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from oloproof_files.processes import A, B, in_processes
 from oloproof_schema import limits
 from oloproof_schema.errors import InputError
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "AVIF")
 _STORED_MODE = "stored_mode"
+_WORTH_SPREADING = 32
 _GREY_MODES = ("1", "L", "LA", "La")
 
 
@@ -62,3 +65,8 @@ def _to_eight_bits(image: Image.Image) -> Image.Image:
     if not image.mode.startswith("I;16"):  # 32-bit and float images declare no range.
         black, white = min(0.0, float(values.min())), max(1.0, float(values.max()))
     return Image.fromarray(np.rint((values - black) * (255 / (white - black))).astype(np.uint8))
+
+
+def over_images(function: Callable[[A], B], items: Sequence[A]) -> Iterator[B]:
+    """In order. Most of the time that a small image takes is Python's own, so threads would gain nothing."""
+    return in_processes(function, items, len(items) >= _WORTH_SPREADING)

@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import compress
 from operator import eq
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from oloproof_runtime.leakage.blocks import Subset
 from oloproof_runtime.leakage.cases import Compared, SuiteFields
 from oloproof_runtime.leakage.values import Form, Kind, is_prose, kind_of, leaves
+
+if TYPE_CHECKING:
+    from oloproof_runtime.leakage.precision import Precision
 
 _MOST_SIEVES = 3
 """After three telling fields, hardly a row is left to rule out."""
@@ -44,12 +47,12 @@ class CaseIndex:
             and not forms[field].files
             and is_prose(column, self.distinct[field])
         ]
-        self._keys: dict[int, Callable[[Sequence[Any]], Sequence[Any]]] = {}
+        self._precisions: dict[int, Precision] = {}
         self._are_same: Callable[[Any, Any], bool] = eq
         for field in (field for field, column in enumerate(self.columns) if _can_lose_digits(column)):
-            from oloproof_runtime.leakage.precision import Precision, are_same
+            from oloproof_runtime.leakage import precision
 
-            self._keys[field], self._are_same = Precision(self.columns[field]).keys, are_same
+            self._precisions[field], self._are_same = precision.Precision(self.columns[field]), precision.are_same
         keyed = [self._keyed(field, column) for field, column in enumerate(self.columns)]
         self._entries = defaultdict[tuple[Any, ...], list[int]](list)
         for entry, key in enumerate(zip(*keyed, strict=True)):
@@ -57,7 +60,7 @@ class CaseIndex:
         self._sieves = [self._sieve(field, keyed[field]) for field in self._most_telling()]
 
     def _keyed(self, field: int, column: Sequence[Any]) -> Sequence[Any]:
-        return self._keys[field](column) if field in self._keys else column
+        return self._precisions[field].keys(column) if field in self._precisions else column
 
     def _most_telling(self) -> list[int]:
         def worth(field: int) -> tuple[bool, int]:
@@ -76,11 +79,14 @@ class CaseIndex:
         rows: Subset = None
         for field, by_ends, known in self._sieves if len(self.columns) > 1 or self._sieves[0][1] else ():
             if by_ends:
-                values: Any = map(partial(_ends, self.forms[field]), block.written(field, rows))
+                passes: Any = map(
+                    known.__contains__, map(partial(_ends, self.forms[field]), block.written(field, rows))
+                )
+            elif field in self._precisions:
+                passes = self._precisions[field].may_match(block.column(field, rows))
             else:
-                values = self._keyed(field, block.column(field, rows))
-            before = range(len(block)) if rows is None else rows
-            rows = list(compress(before, map(known.__contains__, values)))
+                passes = map(known.__contains__, block.column(field, rows))
+            rows = list(compress(range(len(block)) if rows is None else rows, passes))
             if not rows:
                 return
             if len(rows) == len(block):

@@ -1,6 +1,6 @@
 """This module gives the text in which cases are sought: that of training rows, and that of plain text files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from oloproof_files.source import DataFile
@@ -21,13 +21,18 @@ def of_text_file(file: DataFile, longest_case: int, seen: TextSeen) -> Iterator[
             if "\0" in fresh:
                 raise file.undecodable()
             seen.is_plain_text = seen.is_loose = True
-            yield Document(text := tail + fresh, line, has_values=False, has_lines=True)
+            yield Document(text := tail + fresh, line, has_lines=True)
             tail = text[-overlap:]
             line += text.count("\n") - tail.count("\n")
 
 
-def of_rows(block: Block, layouts: Layouts, index: CaseIndex, seen: TextSeen) -> list[Document]:
-    """A row is searched in its namesakes of the prose fields or, if it lacks them, in all of its text."""
+def of_rows(
+    block: Block, layouts: Layouts, index: CaseIndex, seen: TextSeen
+) -> tuple[list[str], Callable[[int], Document], Sequence[int]]:
+    """A row is searched in its namesakes of the prose fields or, if it lacks them, in all of its text.
+
+    Gives what `QuotationSearch.add` takes.
+    """
     columns = [block.column(field) for field in index.prose]
     has_all = layouts.holds_cases or len(layouts.found) == len(layouts.fields)
     is_table = not layouts.found.issubset(index.prose)
@@ -36,15 +41,14 @@ def of_rows(block: Block, layouts: Layouts, index: CaseIndex, seen: TextSeen) ->
     for row, whole in zip(lacking, block.whole_rows(lacking) if lacking else (), strict=True):
         values[row] = whole
     has_messages = holds_messages(values[0]) or holds_messages(values[-1])
-    texts = [BETWEEN_VALUES.join(strings_in(value)) for value in values]
+    are_plain = set(map(type, values)) == {str} and {"[", "{"}.isdisjoint(value[:1] for value in values)
+    texts = values if are_plain else [BETWEEN_VALUES.join(strings_in(value)) for value in values]
     seen.add(list(map(len, texts)), has_messages, is_loose=not has_all or has_messages)
     # In a table, a short text does not make a row the case while other columns may differ.
     loose, by_values = set(lacking), has_messages or not (has_all or is_table)
     seen.has_values |= by_values
-    return [
-        Document(text, number, has_all and row not in loose, by_values or (row in loose and not is_table))
-        for row, (text, number) in enumerate(zip(texts, block.numbers, strict=True))
-    ]
+    numbers, with_values = block.numbers, range(len(texts)) if by_values else () if is_table else lacking
+    return texts, lambda row: Document(texts[row], numbers[row], has_all and row not in loose), with_values
 
 
 def _blank(columns: list[Sequence[Any]]) -> Sequence[int]:

@@ -5,6 +5,10 @@ import msgspec
 from oloproof_runtime.leakage.fields import Keys
 from oloproof_runtime.leakage.values import Kind
 
+Texts = tuple[str, ...]
+Likely = dict[int, list[tuple[float, Texts]]]
+"""For each entry, the texts of the rows most like it, with their scores."""
+
 
 class TextSeen(msgspec.Struct):
     """Of the text in which quotations were sought."""
@@ -41,6 +45,7 @@ class Findings(msgspec.Struct):
     near: dict[int, tuple[int, str]] = {}
     """The row is 0 where it is not known."""
     crowded: set[int] = set()
+    likely: Likely = {}
     fields: set[int] = set()
     """Those that some row has."""
     unconfirmed: dict[int, set[Kind]] = {}
@@ -57,6 +62,8 @@ class Findings(msgspec.Struct):
         self.rows, self.skipped_rows = self.rows + later.rows, self.skipped_rows + later.skipped_rows
         self.lines += later.lines
         self.crowded |= later.crowded
+        for entry, rows in later.likely.items():
+            self.likely.setdefault(entry, []).extend(rows)
         self.fields |= later.fields
         self.unconfirmed = {
             n: seen | later.unconfirmed[n] for n, seen in self.unconfirmed.items() if n in later.unconfirmed

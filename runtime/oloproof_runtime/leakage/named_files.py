@@ -1,13 +1,11 @@
 """The images and other files that rows name. They are compared by content, whatever they are called."""
 
 import hashlib
-import warnings
 from collections.abc import Callable, Sequence
 from os.path import relpath
 from pathlib import Path
 from typing import Any
 
-from oloproof_files.bulk import in_parallel
 from oloproof_files.media import IMAGE_SUFFIXES, MediaFiles, digest_of, file_names, is_media_name, media_names
 from oloproof_files.paths import digest_file
 from oloproof_files.rows import read_rows
@@ -17,9 +15,6 @@ from oloproof_runtime.leakage.parts import files_of
 from oloproof_runtime.leakage.values import FileContent
 from oloproof_schema.errors import InputError
 from oloproof_schema.leakage.spec import LeakageSpec
-
-_WORTH_A_THREAD_BYTES = 4000
-"""A smaller image decodes in less time than it takes to hand over."""
 
 
 def is_image_name(name: str) -> bool:
@@ -35,6 +30,8 @@ def contents_of(
     values: Sequence[Any], media: MediaFiles, thumbnails: bool, report: Callable[[int, str, str | None], None]
 ) -> dict[str, FileContent]:
     """Each file that the values name. `report` takes the index of a value whose file cannot be read."""
+    from oloproof_files.images import over_images
+
     files: dict[str, tuple[int, Path | bytes]] = {}
     for index, value in enumerate(values):
         for name in file_names(value):
@@ -49,7 +46,7 @@ def contents_of(
                 problem = error.diagnostics[0].message, error.diagnostics[0].hint or ""
             report(index, *problem)
     contents = {}
-    read = _read_all({name: content for name, (_, content) in files.items()}, thumbnails)
+    read = over_images(lambda name: _read(name, files[name][1], thumbnails), list(files))
     for (name, (index, source)), each in zip(files.items(), read, strict=True):
         if isinstance(each, InputError):
             path = name if isinstance(source, bytes) else str(source)
@@ -57,15 +54,6 @@ def contents_of(
         else:
             contents[name] = each
     return contents
-
-
-def _read_all(files: dict[str, Path | bytes], thumbnails: bool) -> list[FileContent | InputError]:
-    first = next(iter(files.values()), b"")
-    size = len(first) if isinstance(first, bytes) else first.stat().st_size
-    spread = in_parallel if size >= _WORTH_A_THREAD_BYTES else map
-    # Warning filters are shared, so they are set once for all threads.
-    with warnings.catch_warnings(action="ignore"):
-        return list(spread(lambda name: _read(name, files[name], thumbnails), files))
 
 
 def _read(name: str, content: Path | bytes, thumbnails: bool) -> FileContent | InputError:

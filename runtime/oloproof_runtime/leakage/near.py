@@ -1,27 +1,31 @@
 """Near duplicates. Every field must be close in the way that suits it, and the most telling kind leads the search."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
 
+from oloproof_files.processes import in_processes
 from oloproof_runtime.leakage.blocks import Subset
 from oloproof_runtime.leakage.buckets import Array
 from oloproof_runtime.leakage.cases import Compared
 from oloproof_runtime.leakage.copies import CaseIndex
 from oloproof_runtime.leakage.edits import Wording
+from oloproof_runtime.leakage.findings import Findings, Likely, Texts
 from oloproof_runtime.leakage.near_images import ImageSearch
 from oloproof_runtime.leakage.near_numbers import NumberSearch, Scale, as_matrix, width_of, within
-from oloproof_runtime.leakage.near_texts import Texts, TextSearch
+from oloproof_runtime.leakage.near_texts import TextSearch, likeliest
 from oloproof_runtime.leakage.thumbnails import Thumbnail, pixel_range, thumbnail_of_array
 from oloproof_runtime.leakage.values import joined_text
 
 _BATCH_ROWS = 32_768
 _BATCH_BYTES = 2_000_000
 """Enough for NumPy's cost for each call not to count, and little enough to stay in the processor's cache."""
+_WORTH_SPREADING = 2000
+"""Entries to align word by word: about half a second's work."""
 _PICTURE_BYTES, _TEXT_BYTES = 1200, 200
 """What a thumbnail takes, and what Python and the signature add to a text."""
 
@@ -143,13 +147,20 @@ class NearSearch:
         fields = zip(self._wordings, self._texts[entry], zip(*rows, strict=True), strict=True)
         return any(map(all, zip(*(wording.are_edits(text, others) for wording, text, others in fields), strict=True)))
 
-    def finish(self, exact: set[int]) -> tuple[Sequence[int], Sequence[int]]:
-        """The entries with a near duplicate in this file, and those only crowded by it. It then starts afresh."""
+    def finish(self, findings: Findings) -> None:
+        """Adds what it found in this part, and starts afresh."""
         self._search_waiting()
-        found, self._found, self._searched = self._found, set(), 0
+        close, self._found, self._searched = sorted(self._found), set(), 0
         if self._by_numbers:
-            return self._by_numbers.finish(exact)
-        if self._by_text:
-            likely = self._by_text.finish().items()
-            found = {entry for entry, rows in likely if entry not in exact and self._any_reads_same(entry, rows)}
-        return sorted(found), ()
+            close, crowded = self._by_numbers.finish(set(findings.exact))
+            findings.crowded.update(crowded)
+        findings.likely = self._by_text.finish() if self._by_text else {}
+        findings.near = dict.fromkeys(close, (0, ""))
+
+    def edited_among(self, likely: Likely) -> Iterator[int]:
+        """The entries of which one of the likely rows of a whole file is an edit."""
+        entries = list(likely)
+        verdicts = in_processes(
+            lambda e: self._any_reads_same(e, likeliest(likely[e])), entries, len(entries) > _WORTH_SPREADING
+        )
+        return compress(entries, list(verdicts))

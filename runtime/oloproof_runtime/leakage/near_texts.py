@@ -6,8 +6,7 @@ from string import punctuation, whitespace
 import numpy as np
 
 from oloproof_runtime.leakage.buckets import Array, Buckets, distinct_pairs, first_keys, mixed, ranks
-
-Texts = tuple[str, ...]
+from oloproof_runtime.leakage.findings import Likely, Texts
 
 _DROPPED = (punctuation + whitespace).encode()
 _SHINGLE_BYTES = 5
@@ -66,7 +65,9 @@ class TextSearch:
         self._begin()
 
     def _begin(self) -> None:
-        self._kept: dict[int, dict[Texts, float]] = {}
+        self._kept: list[tuple[Array, Array, Array, Array]] = []
+        """Entries, scores, and the rows' hashes and texts."""
+        self._unranked = 0
         self._floors = np.full(len(self._lengths), _LEAST_AGREEMENT)
 
     def _draws(self, texts: list[bytes]) -> Iterator[tuple[Array, Array, Array]]:
@@ -107,7 +108,8 @@ class TextSearch:
         """`agree` picks the pairs of rows and entries whose other fields match."""
         squeezed = _squeezed(texts)
         lengths, signatures = np.array(list(map(len, squeezed))), self._signatures(squeezed)
-        prints = _prints(signatures)
+        prints, objects = _prints(signatures), np.fromiter(texts, object, len(texts))
+        hashes = np.fromiter(map(hash, texts), np.int64, len(texts))
         for pairs in self._buckets.pairs(self._keys(signatures, groups)[0]):
             rows, entries = distinct_pairs(*pairs)
             agreement = np.einsum("ij,ij->i", self._prints[entries] == prints[rows], self._weights[entries])
@@ -116,23 +118,38 @@ class TextSearch:
             scores = agreement - stretch / 10
             good = np.flatnonzero((scores > self._floors[entries]) & (stretch < _MOST_STRETCH))
             good = good[agree(rows[good], entries[good])]
-            good = good[np.lexsort((-scores[good], entries[good]))]
-            good = good[ranks(entries[good]) < 2 * _KEPT]
-            for row, entry, score in zip(*(array[good].tolist() for array in (rows, entries, scores)), strict=True):
-                self._keep(entry, texts[row], score)
+            self._kept.append((entries[good], scores[good], hashes[rows[good]], objects[rows[good]]))
+            self._unranked += len(good)
+            if self._unranked > _KEPT * len(self._lengths) // 2:
+                self._rank()
 
-    def _keep(self, entry: int, texts: Texts, score: float) -> None:
-        kept = self._kept.setdefault(entry, {})
-        kept[texts] = score
-        if len(kept) > _KEPT:
-            del kept[min(kept, key=kept.__getitem__)]
-            self._floors[entry] = min(kept.values())
+    def _rank(self) -> None:
+        """Keeps each entry's best distinct rows, and raises its floor to the worst of them."""
+        kept = entries, scores, hashes, _ = [np.concatenate(each) for each in zip(*self._kept, strict=True)]
+        order = np.unique(mixed(hashes.view(np.uint64), entries), return_index=True)[1]
+        order.sort()
+        order = order[np.argsort(entries[order] - scores[order] / 2, kind="stable")]
+        places = ranks(entries[order])
+        last = order[places == _KEPT - 1]
+        self._floors[entries[last]] = scores[last]
+        best = order[places < _KEPT]
+        self._kept, self._unranked = [(entries[best], scores[best], hashes[best], kept[3][best])], 0
 
-    def finish(self) -> dict[int, list[Texts]]:
-        """Each entry's likeliest copies. It then starts afresh."""
-        kept = self._kept
+    def finish(self) -> Likely:
+        """It then starts afresh."""
+        likely: Likely = {}
+        if self._kept:
+            self._rank()
+            entries, scores, _, texts = (each.tolist() for each in self._kept[0])
+            for entry, score, row in zip(entries, scores, texts, strict=True):
+                likely.setdefault(entry, []).append((score, row))
         self._begin()
-        return {entry: sorted(rows, key=rows.__getitem__, reverse=True) for entry, rows in kept.items()}
+        return likely
+
+
+def likeliest(rows: list[tuple[float, Texts]]) -> list[Texts]:
+    """Of the rows that several parts of a file gave."""
+    return list(dict.fromkeys(texts for _, texts in sorted(rows, key=lambda row: -row[0])))[:_KEPT]
 
 
 def _prints(signatures: Array) -> Array:

@@ -73,11 +73,20 @@ class Precision:
                 pass
         return np.array([value if _is_finite(value) else np.nan for value in column], np.float64), column
 
-    def keys(self, column: Sequence[Any]) -> Sequence[Any]:
-        sizes, rests = self._sizes(column)
+    def _nearest(self, sizes: Array) -> tuple[Array, Array]:
         nearest = np.searchsorted(self._borders, sizes)
         with np.errstate(invalid="ignore"):
-            is_close = np.isfinite(sizes) & (np.abs(sizes - self._known[nearest]) <= self._reach(sizes))
+            return nearest, np.isfinite(sizes) & (np.abs(sizes - self._known[nearest]) <= self._reach(sizes))
+
+    def may_match(self, column: Sequence[Any]) -> list[bool]:
+        """Quicker than the keys, and it lets pass whatever is no number."""
+        sizes, _ = self._sizes(column)
+        passes: list[bool] = (self._nearest(sizes)[1] | ~np.isfinite(sizes)).tolist()
+        return passes
+
+    def keys(self, column: Sequence[Any]) -> Sequence[Any]:
+        sizes, rests = self._sizes(column)
+        nearest, is_close = self._nearest(sizes)
         keys: list[float] = np.where(is_close, self._keys[nearest], sizes).tolist()
         if rests is None:
             return keys

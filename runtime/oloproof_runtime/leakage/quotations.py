@@ -4,10 +4,11 @@ Hashes of squeezed bytes pick the few places worth a look. Python sees only thos
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +16,12 @@ import numpy as np
 from oloproof_runtime.leakage.buckets import Array
 from oloproof_runtime.leakage.edits import WORD, Wording
 from oloproof_runtime.leakage.passages import GRAM, STRIDE, Passage, Passages, Piece, gram_hashes
-from oloproof_runtime.leakage.squeezing import BETWEEN_VALUES, SPACES, folded, squeezed
+from oloproof_runtime.leakage.squeezing import BETWEEN_VALUES, SPACES, all_squeezed, folded, squeezed
 from oloproof_schema.tokenising import UNSPACED
 
 _BATCH_BYTES = 1_000_000
 """So that the hashes stay in the processor's cache."""
+_ROW_BYTES = 100
 _SURVIVING = 0.3
 """The share of its grams that an edited quotation must keep. One changed word in ten leaves about 60%."""
 _CHUNK, _CHUNKS_KEPT = 6, 0.6
@@ -45,8 +47,6 @@ class Document:
     number: int
     must_be_longer: bool = False
     """The row has every field, so one that is no longer than a case is the case or another, as its fields decide."""
-    has_values: bool = True
-    """A short case may equal one of them."""
     has_lines: bool = False
     """`number` is that of its first line."""
     data: bytes = field(init=False)
@@ -94,14 +94,24 @@ class QuotationSearch:
     def _begin(self) -> None:
         self._exact: dict[int, Quotation] = {}
         self._edited: dict[int, Quotation] = {}
-        self._waiting: list[Document] = []
+        self._waiting: list[bytes] = []
+        self._makers: list[tuple[int, Callable[[int], Document]]] = []
+        """What gives the documents of each block, after the place of its first row."""
         self._waiting_bytes = 0
 
-    def add(self, documents: Sequence[Document]) -> None:
-        for document in (document for document in documents if document.has_values and self._passages.short):
-            self._match_values(document)
-        self._waiting += documents if self._passages.long else ()
-        self._waiting_bytes += sum(len(document.data) + 200 for document in documents)
+    def add(self, texts: list[str], document: Callable[[int], Document], with_values: Sequence[int]) -> None:
+        """`document` is asked only for rows worth a look. A short case may equal a value of those `with_values`."""
+        short, with_values = self._passages.short, with_values if self._passages.short else ()
+        rows = all_squeezed(texts) if self._passages.long or with_values else []
+        for row in with_values:
+            values = set(rows[row].split(BETWEEN_VALUES.encode()))
+            for passage in (passage for value in values & short.keys() for passage in short[value]):
+                if all(piece.data in values for piece in passage.pieces) and _has_room(document(row), passage, _A_WORD):
+                    _note(self._exact, passage, document(row).number, passage.pieces[0].text)
+        if self._passages.long:
+            self._makers.append((len(self._waiting), document))
+            self._waiting += rows
+            self._waiting_bytes += sum(map(len, rows)) + _ROW_BYTES * len(rows)
         if self._waiting_bytes >= _BATCH_BYTES:
             self._search_waiting()
 
@@ -112,30 +122,30 @@ class QuotationSearch:
         self._begin()
         return found
 
-    def _match_values(self, document: Document) -> None:
-        values = set(document.data.split(BETWEEN_VALUES.encode()))
-        for value in values & self._passages.short.keys():
-            for passage in self._passages.short[value]:
-                if all(piece.data in values for piece in passage.pieces) and _has_room(document, passage, _A_WORD):
-                    _note(self._exact, passage, document.number, passage.pieces[0].text)
-
     def _search_waiting(self) -> None:
-        documents, self._waiting, self._waiting_bytes = self._waiting, [], 0
-        for document, piece, at, votes in self._candidates(documents):
-            for passage in self._passages.long[piece]:
-                if passage.entries[0] not in self._exact and _has_room(document, passage, _A_WORD):
-                    self._confirm(document, passage, at, may_be_exact=votes >= self._passages.votes[piece])
+        rows, makers = self._waiting, self._makers
+        self._waiting, self._makers, self._waiting_bytes = [], [], 0
 
-    def _candidates(self, documents: list[Document]) -> Iterator[tuple[Document, int, int, int]]:
-        """A piece with enough grams close together, about where it would start, and how many."""
-        data, known = b"".join(document.data for document in documents), self._passages
+        @cache
+        def document(row: int) -> Document:
+            first, make = makers[bisect_right(makers, row, key=lambda maker: maker[0]) - 1]
+            return make(row - first)
+
+        for row, piece, at, votes in self._candidates(rows):
+            for passage in self._passages.long[piece]:
+                if passage.entries[0] not in self._exact and _has_room(document(row), passage, _A_WORD):
+                    self._confirm(document(row), passage, at, may_be_exact=votes >= self._passages.votes[piece])
+
+    def _candidates(self, texts: list[bytes]) -> list[tuple[int, ...]]:
+        """Each row and piece with enough grams close together, about where it would start, and how many."""
+        data, known = b"".join(texts), self._passages
         words = np.frombuffer(data, "<u8", len(data) // STRIDE)
         if not (hits := list(known.buckets.pairs(gram_hashes(words[:-1], words[1:])[:, None]))):
-            return
+            return []
         places, grams = (np.concatenate(side) for side in zip(*hits, strict=True))
         order = np.lexsort((places, known.owners[grams]))
         places, pieces, offsets = places[order] * STRIDE, known.owners[grams[order]], known.offsets[grams[order]]
-        starts = np.cumsum([0, *(len(document.data) for document in documents)])
+        starts = np.cumsum([0, *map(len, texts)])
         rows = np.searchsorted(starts, places, "right") - 1
         is_apart = (np.diff(pieces) != 0) | (np.diff(rows) != 0) | (np.diff(places) > known.lengths[pieces[1:]])
         firsts = np.flatnonzero(np.r_[True, is_apart])
@@ -143,8 +153,7 @@ class QuotationSearch:
         kept = np.flatnonzero(votes >= self._needed[pieces[firsts]])
         middles = firsts[kept] + votes[kept] // 2
         found = rows[middles], pieces[middles], places[middles] - offsets[middles] - starts[rows[middles]], votes[kept]
-        for row, piece, at, count in sorted(zip(*(each.tolist() for each in found), strict=True)):
-            yield documents[row], piece, at, count
+        return sorted(zip(*(each.tolist() for each in found), strict=True))
 
     def _confirm(self, document: Document, passage: Passage, at: int, may_be_exact: bool) -> None:
         first, *others = passage.pieces

@@ -111,7 +111,7 @@ class Scan:
             first, *later = numbers
             for number in () if key in whole else later:
                 findings[first].extend(findings[number])
-            yield parts[first], whole.get(key) or findings[first]
+            yield parts[first], whole.get(key) or self._scanner.conclude(findings[first])
 
     def _training_file(self, name: str, digest: str, scanned: list[tuple[Part, Findings]]) -> TrainingFile:
         if scanned and scanned[0][0].media:

@@ -62,12 +62,21 @@ class Scanner:
                     self._scan_rows(part, Layouts(file, self.suite.fields, part.partition), found)
         finally:
             # Each search starts afresh, even after an error.
-            close, crowded = self.near.finish(set(found.exact)) if self.near else ((), ())
+            if self.near:
+                self.near.finish(found)
             quoted, edited = self._quotations.finish() if self._quotations else ({}, {})
         for entry, (row, words) in quoted.items():
             found.exact[entry] = min(found.exact.get(entry, (row, words)), (row, words))
-        found.near = dict.fromkeys(close, (0, "")) | {entry: (row, words) for entry, (row, words) in edited.items()}
-        found.crowded, found.lines = set(crowded), file.lines_read
+        found.near |= {entry: (row, words) for entry, (row, words) in edited.items()}
+        found.lines = file.lines_read
+        return found if part.span else self.conclude(found)
+
+    def conclude(self, found: Findings) -> Findings:
+        """Once the parts of a file are joined."""
+        likely = {entry: rows for entry, rows in found.likely.items() if entry not in found.exact}
+        if likely and (near := self.near_search()):
+            found.near = dict.fromkeys(near.edited_among(likely), (0, "")) | found.near
+        found.likely = {}
         return found
 
     def _scan_text(self, file: DataFile, found: Findings) -> None:
@@ -75,7 +84,7 @@ class Scanner:
 
         assert self.passages and self._quotations
         for document in of_text_file(file, max(self.passages.sizes, default=0), found.text):
-            self._quotations.add([document])
+            self._quotations.add([document.text], [document].__getitem__, ())
             found.rows = 1
 
     def _scan_rows(self, part: Part, layouts: Layouts, found: Findings) -> None:
@@ -100,9 +109,9 @@ class Scanner:
             if self._quotations and not part.media:
                 from oloproof_runtime.leakage.documents import of_rows
 
-                documents = of_rows(block, layouts, index, found.text)
-                self._quotations.add(documents)
-                found.skipped_rows += min(block.skipped_rows(), sum(not document.data for document in documents))
+                texts, document, with_values = of_rows(block, layouts, index, found.text)
+                self._quotations.add(texts, document, with_values)
+                found.skipped_rows += min(block.skipped_rows(), texts.count(""))
             else:
                 found.skipped_rows += block.skipped_rows()
             found.rows += len(compared)

@@ -1,13 +1,13 @@
 """This module spreads the parts of the training data over this machine's cores, or over a cluster."""
 
-import os
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from oloproof_files.bulk import usable_cores
+from oloproof_files.processes import in_processes
 from oloproof_runtime.engine.context import Context
 from oloproof_runtime.engine.workers.messages import Batch, Job
 from oloproof_runtime.leakage.cases import SuiteFields
@@ -24,7 +24,6 @@ Scanned = Iterator[tuple[int, Findings | None]]
 """Each part's number and findings, in any order. None is a part that is left to the caller, as one with an error is."""
 
 _WORTH_SPREADING_BYTES = 2_000_000
-_inherited: list[Scanner] = []
 
 
 def _attempt(scanner: Scanner, part: Part) -> Findings | None:
@@ -35,44 +34,9 @@ def _attempt(scanner: Scanner, part: Part) -> Findings | None:
 
 
 def on_cores(scanner: Scanner, parts: list[Part]) -> Scanned:
-    """Forked processes have the suite's index at once, and share its memory. Images already use threads."""
-    cores, size = min(usable_cores(), len(parts)), sum(part.size for part in parts)
-    if cores < 2 or size < _WORTH_SPREADING_BYTES or scanner.suite.files:
-        yield from ((number, _attempt(scanner, part)) for number, part in enumerate(parts))
-        return
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    pool = ProcessPoolExecutor(cores, get_context("fork"), _inherit, (scanner,))
-    try:
-        at_once = max(1, min(len(parts) * _WORTH_SPREADING_BYTES // size, len(parts) // (4 * cores)))
-        yield from enumerate(pool.map(_scan_inherited, parts, chunksize=at_once))
-    except BrokenExecutor:
-        raise RunError("a process died while it scanned the training data", "it may have run out of memory") from None
-    finally:
-        # After an error, a part that is under way may have minutes to go.
-        for worker in list(pool._processes.values()):
-            worker.kill()
-        pool.shutdown(cancel_futures=True)
-
-
-def _inherit(scanner: Scanner) -> None:
-    import signal
-    from multiprocessing import parent_process
-    from threading import Thread
-
-    def end_with_parent() -> None:
-        if parent := parent_process():
-            parent.join()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _inherited.append(scanner)
-    Thread(target=end_with_parent, daemon=True).start()
-
-
-def _scan_inherited(part: Part) -> Findings | None:
-    return _attempt(_inherited[0], part)
+    """Rows that name images are few, and their images are spread instead."""
+    is_worth_it = sum(part.size for part in parts) >= _WORTH_SPREADING_BYTES and not scanner.suite.files
+    return enumerate(in_processes(partial(_attempt, scanner), parts, is_worth_it))
 
 
 def on_cluster(context: Context, scanner: Scanner, parts: list[Part]) -> Scanned:

@@ -11,6 +11,7 @@ from oloproof_schema.fields import ABSENT, parse_json_text
 
 SPACES = b" \t\n\r\f\v\x1c\x1d\x1e\x1f"
 BETWEEN_VALUES = "\0"
+_MANY_TEXTS = 200
 _LOWER = bytes.maketrans(ascii_uppercase.encode(), ascii_lowercase.encode())
 _ASCII = bytes(range(128))
 _SPACE_OR_ACCENT = re.compile(r"[\s\u0131\u0300-\u036f]")
@@ -36,6 +37,13 @@ def squeezed(text: str) -> bytes:
     return _folded_but_for_ascii(text).translate(_LOWER, SPACES)
 
 
+def all_squeezed(texts: list[str]) -> list[bytes]:
+    """Short ASCII texts go in one call."""
+    if len(texts) > _MANY_TEXTS and (joined := "\1".join(texts)).isascii() and joined.count("\1") == len(texts) - 1:
+        return squeezed(joined).split(b"\1")
+    return list(map(squeezed, texts))
+
+
 def _folded_but_for_ascii(text: str) -> bytes:
     data = text.encode(errors="replace")
     if text.isascii():
@@ -50,7 +58,7 @@ def _folded_but_for_ascii(text: str) -> bytes:
 
 
 def strings_in(value: Any, parsing: bool = True) -> list[str]:
-    """Without the roles of messages. JSON or a Python value that stands as text, as in a CSV cell, is looked into as well."""
+    """Without the roles of messages. It looks into a list or mapping that stands as text, as in a CSV cell."""
     kind = type(value)
     if kind is str:
         if parsing and value.startswith(_PRINTED):

@@ -11,12 +11,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from threading import get_ident
 
 from PIL import Image
 
-from oloproof_files.bulk import in_parallel
-from oloproof_files.images import open_image, was_sixteen_bit
+from oloproof_files.images import open_image, over_images, was_sixteen_bit
 from oloproof_files.media import MediaFiles
 from oloproof_files.paths import locked, relative
 from oloproof_files.suite import Suite
@@ -77,7 +75,7 @@ class ImageCopier:
         # A model that scales 16-bit values would see an 8-bit copy as black.
         copy = in_sixteen_bits(copy) if was_sixteen_bit(original) else copy
         # Another run may be reading the same copy. A scratch file needs no sync.
-        partial = self.folder / f"{name}.{os.getpid()}.{get_ident()}"
+        partial = self.folder / f"{name}.{os.getpid()}"
         partial.write_bytes(png(copy, compression=int(len(pixels) * among > _MOST_UNCOMPRESSED_BYTES)))
         os.replace(partial, self.folder / name)
         return name
@@ -124,7 +122,7 @@ def check_images(plan: RunPlan, root: Path) -> None:
                 if isinstance(name, str) and name in (cases.values("files")[row] or ()) and name not in seen:
                     seen.add(name)
                     rows[name] = row
-        for row, problem in zip(rows.values(), in_parallel(problem_with, rows), strict=True):
+        for row, problem in zip(rows.values(), over_images(problem_with, list(rows)), strict=True):
             if problem:
                 message = f"case `{cases.values('id')[row]}`: {problem.message}"
                 suite.file.report(cases.rows.numbers[row], message, problem.hint)

@@ -49,7 +49,7 @@ def run(step: TransformStep, context: Context, needs: Needs) -> Copied:
 def _image_perturber(
     step: TransformStep, context: Context, table: Columns, scratch: ExitStack
 ) -> Callable[[Inputs, int], None]:
-    from oloproof_files.bulk import in_parallel
+    from oloproof_files.images import over_images
     from oloproof_runtime.metamorphic.image_files import ImageCopier
 
     copier, sizes = ImageCopier(step, context.plan_as(RunPlan), context.root), table.sizes
@@ -59,7 +59,7 @@ def _image_perturber(
     def perturb(inputs: Inputs, chunk: int) -> None:
         pictures = copier.pictures(inputs, table.chunk("files", chunk).values)
         fresh = {(p.digest, p.seed): p for p in pictures if p and (p.digest, p.seed) not in written}
-        files = in_parallel(partial(copier.write, among=sum(sizes)), fresh.values())
+        files = over_images(partial(copier.write, among=sum(sizes)), list(fresh.values()))
         for done, (key, name) in enumerate(zip(fresh, files, strict=True)):
             written[key] = name
             context.options.progress(step.id, sum(sizes[:chunk]) + done * sizes[chunk] // len(fresh), sum(sizes))
