@@ -223,3 +223,23 @@ def test_embeddings_set_the_floor_and_get_no_key_of_the_chat_endpoint(hosted, se
     embeddings.answer = lambda request: request.reply({"data": []})
     failed = hosted.check()
     assert (failed["outcome"], failed["by_id"]["a"]["errors"]) == ("unreachable", ["embeddings: wrong count"])
+
+
+def test_small_samples_are_still_tested_together(hosted):
+    probes = [f"p{n}" for n in range(8)]
+    hosted.answers = dict.fromkeys(probes, "The refund is approved and will be paid this week")
+    hosted.watch(*probes, samples={"baseline": 3}).record()
+    hosted.answers = dict.fromkeys(probes, "The refund is not approved and will not be paid this week")
+    assert hosted.check()["outcome"] == "changed"
+
+
+def test_indentation_is_part_of_an_answer(hosted):
+    hosted.answers["a"] = "if ready:\n    go()\nstop()"
+    hosted.watch("a").record().answers["a"] = "if ready:\n    go()\n    stop()"
+    assert hosted.check()["outcome"] == "changed"
+
+
+def test_a_call_that_is_cut_off_does_not_escape_the_token_limit(hosted):
+    hosted.watch({"id": "a", "max_output_tokens": 50}).record()
+    hosted.answers["a"] = ["The usual answer to a."] * 2 + [lambda r: r.reply(hosted.completion("", "length"))]
+    assert hosted.check()["outcome"] == "broken"

@@ -52,6 +52,21 @@ def test_an_unchanged_model_alarms_within_alpha(kind):
     assert sum(alarms) / len(alarms) <= 0.2
 
 
+def test_pooling_treats_the_baseline_like_any_later_answers():
+    """Free text that sometimes repeats is where a place that depended on the baseline would alarm falsely."""
+    chance, p_values = random.Random(0), []
+    texts = [" ".join(chance.choices(WORDS, k=8)) for _ in range(30)]
+    for _ in range(30):
+        watch = Watch(lambda probe: chance.choice(texts))
+        for _ in range(2):
+            memory = Memory(
+                watch.baseline.texts, {p: chance.choices(texts, k=3) for p in PROBES}, watch.bases, watch.history
+            )
+            watch.history.append(Past("earlier", False, None, memory.traces))
+        p_values += [found.p_value for found in memory.pooled_test(0.01, 1)]
+    assert 0.35 < sum(p_values) / len(p_values) < 0.65
+
+
 def test_a_change_too_small_for_one_check_is_found_by_several():
     chance, alone, pooled = random.Random(0), 0, 0
     for _ in range(10):

@@ -22,7 +22,18 @@ def test_a_callable_is_watched(hosted):
     assert hosted.check()["outcome"] == "drifted"
     hosted.project.write("app.py", "def answer(value):\n    raise ValueError(value)\n")
     assert hosted.check()["by_id"]["a"]["errors"] == ["ValueError"]
-    assert hosted.server.seen == []
+    hosted.project.write("app.py", "import absent\ndef answer(value):\n    return 1\n")
+    assert (hosted.check()["outcome"], hosted.server.seen) == ("unreachable", [])
+
+
+def test_a_removed_endpoint_stops_counting(hosted):
+    spec = {"endpoints": {"one": {"model": "one"}, "two": {"model": "two"}}, "probes": [{"id": "a", "prompt": "a"}]}
+    hosted.project.write("drift.yaml", spec)
+    hosted.record().answers["a"] = "Nothing like before"
+    assert hosted.check()["outcome"] == "drifted"
+    hosted.project.write("drift.yaml", spec | {"endpoints": {"one": {"model": "one"}}})
+    assert (hosted.record().check()["outcome"], hosted.cli("status").code) == ("stable", 0)
+    assert hosted.cli("site", "--out", "site").code == 0
 
 
 def test_an_http_service_is_watched(hosted):

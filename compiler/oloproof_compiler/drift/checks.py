@@ -85,7 +85,7 @@ def embedding_endpoint(document: Document, spec: DriftSpec, network: Network) ->
 
 
 def plan_test(document: Document, spec: DriftSpec, entries: Mapping[str, Entry]) -> tuple[dict[str, int], list[str]]:
-    """For the probes that have a baseline: each tested one's second look, and those that the floor alone decides.
+    """For the probes that have a baseline: each tested one's second look, and those that the floor alone can condemn.
 
     The warnings also cover the other probes, with the baseline that they will get.
     """
@@ -109,5 +109,5 @@ def plan_test(document: Document, spec: DriftSpec, entries: Mapping[str, Entry])
         if probes:
             message = f"the sample counts of {listed(sorted(probes), 3)} cannot reach alpha {alpha:g}, {consequence}"
             document.report(("samples",) if document.get("samples") else ("probes",), message, hint, severity="warning")
-    second_looks = {probe: looks[sizes[probe]] for probe in answers if probe not in floor_alone}
+    second_looks = {probe: looks[sizes[probe]] for probe in answers if sizes[probe] > 1}
     return second_looks, [probe for probe in answers if probe in floor_alone]

@@ -43,7 +43,9 @@ def judge(
     broken = violations(probe, replies)
     similarity = pair = None
     if old and fresh:
-        similarity, pair = _closeness(old, fresh, check.measure or jaccard, next(iter(broken.values()), None))
+        similarity, pair = _closeness(
+            old, fresh, check.measure or jaccard, next(filter(fresh.__contains__, broken.values()), None)
+        )
         if not check.measure:
             similarity = None
             replies += check.embedding

@@ -1,10 +1,12 @@
 """A probe's hard constraints, checked by the suite's evaluators."""
 
 from collections.abc import Callable
+from math import inf
 from statistics import median
 
 from oloproof_runtime.drift.sampling import Replies
 from oloproof_runtime.scoring.built_in import scorer_for
+from oloproof_runtime.systems.chat_replies import CUT_OFF
 from oloproof_schema.drift.spec import Probe
 from oloproof_schema.fields import ABSENT, parse_json_text, pluck
 from oloproof_schema.scoring.spec import Contains, FieldEvaluator, JsonSchema, Regex
@@ -36,7 +38,11 @@ def _of_calls(probe: Probe, replies: Replies) -> dict[str, str]:
             broken.setdefault("no token count to hold against `max_output_tokens`", answer.text)
         elif probe.max_output_tokens and (answer.output_tokens or 0) > probe.max_output_tokens:
             broken.setdefault(f"over {probe.max_output_tokens:,} output tokens", answer.text)
-    if probe.max_latency_s and replies.samples and median(a.seconds for a in replies.samples) > probe.max_latency_s:
+    failures = [(failure["kind"], failure["type"]) for failure in replies.failures]
+    if probe.max_output_tokens and ("bad_output", CUT_OFF) in failures:
+        broken["cut off at the token limit before it answered"] = ""
+    seconds = [answer.seconds for answer in replies.samples] + [inf for kind, _ in failures if kind == "timeout"]
+    if probe.max_latency_s and replies.samples and median(seconds) > probe.max_latency_s:
         broken[f"a median latency over {probe.max_latency_s:g} s"] = replies.samples[0].text
     return broken
 

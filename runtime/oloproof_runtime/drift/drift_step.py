@@ -34,7 +34,7 @@ def run(step: DriftStep, context: Context, needs: Needs) -> DriftResult:
     texts = {probe: texts for probe, (_, texts) in judged.items()}
     sent = samples[-1].sent if samples else {}
     earlier = checks_of(context.store, plan, step.target, skip_damaged=True) if outcome in ALARMS else ()
-    since, began_at = onset(earlier, decision.since if decision else None)
+    since, began_at = onset(earlier, decision.since if decision else None, outcome)
     record = DriftCheck(
         spec=plan.owner_of(step.target).spec,
         description=spec.description,
@@ -60,6 +60,7 @@ def run(step: DriftStep, context: Context, needs: Needs) -> DriftResult:
         since=since,
         pooled_checks=check.test.pooled_checks if check.test else 0,
         stopped=check.stopped,
+        watched=[plan.owner_of(target).spec for target in plan.spec.targets],
         traces=check.test.memory.traces if check.test else {},
     )
     return DriftResult(context.add(record), texts, sent)

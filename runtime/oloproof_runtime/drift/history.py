@@ -17,6 +17,8 @@ _UNNAMED = DriftSpec.model_fields["project"].default
 @dataclass
 class DriftHistory:
     checks: list[Stored[DriftCheck]] = field(default_factory=list)
+    is_retired: bool = False
+    """Its spec has since been checked without this endpoint."""
     _open: list[tuple[Stored[DriftCheck], dict[str, Outcome]]] = field(default_factory=list)
     """Each check that still objects, with the outcomes of the probes that it objects to."""
 
@@ -68,16 +70,19 @@ def remembered(newest_first: Iterable[Stored[DriftCheck]]) -> list[Past]:
     ][::-1]
 
 
-def onset(newest_first: Iterable[Stored[DriftCheck]], pooled: str | None) -> tuple[str | None, str | None]:
+def onset(
+    newest_first: Iterable[Stored[DriftCheck]], pooled: str | None, outcome: Outcome
+) -> tuple[str | None, str | None]:
     """The id and time of the check where a change began: in the series of alarms before this one, or as `pooled`.
 
-    An outage does not end a series.
+    An outage does not end a series. A constraint that broke while the answers stood still begins none of another kind.
     """
     starts: list[tuple[str, str]] = []
     in_series = True
     for stored in newest_first:
         check = stored.record
-        in_series &= check.outcome in (*ALARMS, "unreachable")
+        stood_still = check.outcome == "broken" != outcome and (check.p_value or 1) > check.alpha
+        in_series &= check.outcome in (*ALARMS, "unreachable") and not stood_still
         if stored.id == pooled or (in_series and check.outcome in ALARMS):
             starts.append((check.created_at, stored.id))
             if in_series and check.since and check.began_at:
@@ -106,4 +111,8 @@ def drift_histories(store: Store, checks: list[Stored[DriftCheck]], projects: se
             histories[owner_of(record)].add_check(Stored(stored.id, record))
         elif isinstance(record, NewBaseline) and Owner.of(record) in histories:
             histories[Owner.of(record)].add_baseline(record)
+    newest = {Owner(each.project, each.spec.partition("#")[0]): each for each in (stored.record for stored in checks)}
+    for owner, history in histories.items():
+        last = newest.get(Owner(owner.project, owner.spec.partition("#")[0]))
+        history.is_retired = bool(last and last.watched and owner.spec not in last.watched)
     return dict(sorted(histories.items()))

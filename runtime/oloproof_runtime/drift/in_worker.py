@@ -10,7 +10,7 @@ from oloproof_runtime.engine.workers.outputs import describe
 from oloproof_runtime.engine.workers.secrets import Redactor, resolve
 from oloproof_runtime.systems.chat_client import ChatClient
 from oloproof_runtime.systems.chat_replies import MODEL_GONE
-from oloproof_schema.errors import RunError
+from oloproof_schema.errors import OloproofError, RunError
 from oloproof_schema.systems.endpoint import EndpointSpec
 
 _FAILURES_OF_AN_OUTAGE = 8
@@ -18,7 +18,7 @@ _GIVEN_UP = CallFailure("unreachable", "given up", "given up, because the calls 
 STOPPED = "stopped"
 
 
-def stop_failure(error: RunError) -> CallFailure:
+def stop_failure(error: OloproofError) -> CallFailure:
     """What ends a run, such as a refused key, is an outcome of a check."""
     problem = error.diagnostics[0]
     return CallFailure(STOPPED, STOPPED, "; ".join(filter(None, (problem.message, problem.hint))))

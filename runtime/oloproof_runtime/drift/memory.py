@@ -1,22 +1,21 @@
 """This module recalls earlier checks from their records, and pools the latest of them against those before.
 
-A record holds no answer, so each answer is known by its similarities to a few of the baseline's.
+A record holds no answer, so each answer is known by a place: a random projection of its n-grams.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from oloproof_runtime.drift.significance import Shift, Significance, Spread, draws_for, shift_together
-from oloproof_runtime.drift.similarity import Matrix, ngram_kernel
+from oloproof_runtime.drift.similarity import Matrix, places_of
 from oloproof_runtime.drift.splits import Point, Pooled, dot_kernel
 from oloproof_schema.drift.record import Basis, Trace
 
 WINDOWS = (2, 4, 7)
 MOST_CHECKS = 30
-_MOST_LANDMARKS = 10
 _FEWEST_STEPS = 3
 _LONGEST_STEP = 0.5
 """A quarter of a total change, so that an accepted swap of the model does not blunt the test for weeks."""
@@ -33,29 +32,6 @@ class Past:
     traces: Mapping[str, Trace]
 
 
-class _Landmarks:
-    """The commonest answers of one probe's baseline, which every other answer is placed by."""
-
-    def __init__(self, baseline: Sequence[str]) -> None:
-        counts = Counter(baseline)
-        self._texts = sorted(counts, key=lambda text: (-counts[text], text))[:_MOST_LANDMARKS]
-        # With this scale no distance between places exceeds the one between the answers, so a spread serves both.
-        self._scale = float(np.linalg.eigvalsh(ngram_kernel(self._texts))[-1]) ** -0.5
-        places = np.array(self.place(baseline))
-        for column, text in enumerate(self._texts):
-            if counts[text] == 1:
-                # Its likeness to itself would set it apart from every later answer.
-                row = baseline.index(text)
-                places[row, column] = np.delete(places[:, column], row).mean()
-        self.baseline: list[list[float]] = places.tolist()
-
-    def place(self, answers: Sequence[str]) -> list[list[float]]:
-        distinct = sorted(set(answers))
-        rows = ngram_kernel([*distinct, *self._texts])[: len(distinct), len(distinct) :] * self._scale
-        places = dict(zip(distinct, rows.round(3).tolist(), strict=True))
-        return [places[answer] for answer in answers]
-
-
 class Memory:
     def __init__(
         self,
@@ -65,9 +41,8 @@ class Memory:
         history: Sequence[Past],
     ) -> None:
         """`history` is oldest first. Of it, only a trace with the probe's present basis compares with fresh answers."""
-        landmarks = {probe: _Landmarks(baseline[probe]) for probe in fresh}
-        self._baseline = {probe: marks.baseline for probe, marks in landmarks.items()}
-        self._now = {probe: sorted(marks.place(fresh[probe])) for probe, marks in landmarks.items()}
+        self._baseline = {probe: places_of(baseline[probe], baseline[probe]) for probe in fresh}
+        self._now = {probe: sorted(places_of(fresh[probe], baseline[probe])) for probe in fresh}
         self._checks = {
             past.id: places
             for past in history

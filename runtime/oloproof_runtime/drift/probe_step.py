@@ -8,7 +8,8 @@ from oloproof_schema.drift.plan import DriftPlan, ProbeStep
 
 
 def prepare(step: ProbeStep, context: Context) -> None:
-    if step.samples:
+    """An application that had a baseline and no longer loads is an outcome, which `run` meets."""
+    if step.samples and not (step.baseline and context.plan_as(DriftPlan).spec.system):
         context.caller(probe_job(context, step.target))
 
 

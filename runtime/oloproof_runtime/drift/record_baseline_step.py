@@ -15,7 +15,8 @@ from oloproof_schema.errors import RunError
 def run(step: RecordBaselineStep, context: Context, needs: Needs) -> Recording:
     plan, asked = context.plan_as(DriftPlan), needs.first(Check)
     spec, owner = plan.spec.of(step.target), plan.owner_of(step.target)
-    if stop := next(filter(None, (replies.stop for replies in asked.first.values())), None):
+    stop = next(filter(None, (replies.stop for replies in asked.first.values())), None)
+    if stop and not plan.spec.endpoints:
         raise RunError(stop)
     probes = {probe.id: probe for probe in spec.probes}
     sound: dict[str, Replies] = {}

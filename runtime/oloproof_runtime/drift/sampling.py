@@ -17,8 +17,7 @@ from oloproof_runtime.systems.chat_replies import CONTENT_FILTER, MODEL_GONE, An
 from oloproof_runtime.systems.jobs import NO_OUTER_TIMEOUT_S, system_job
 from oloproof_schema.canonical import decode, encode
 from oloproof_schema.drift.plan import DriftPlan, ProbeStep, TargetStep
-from oloproof_schema.errors import RunError
-from oloproof_schema.fields import as_text
+from oloproof_schema.errors import OloproofError
 from oloproof_schema.runs.record import Usage
 from oloproof_schema.systems.spec import SystemSpec
 
@@ -112,14 +111,16 @@ def call_all(context: Context, step: str, job: Job, values: Sequence[Any]) -> tu
     calls = StepCalls(context, step, job)
     try:
         (answers,) = calls.answers([Questions(list(map(encode, values)))], [len(values)])
-    except RunError as error:
+    except OloproofError as error:
         return [{"error": call_error(STOPPED, STOPPED, str(stop_failure(error)))}] * len(values), Usage()
 
     def result(row: int, line: bytes) -> Any:
         """Our own jobs answer in this form. An application, which is metered, gives a bare output."""
         if not job.metered:
             return decode(line)
-        text = as_text(decode(line))
+        text = (
+            output if isinstance(output := decode(line), str) else msgspec.json.encode(output, order="sorted").decode()
+        )
         return {"value": {"text": text, "raw": text, "model": None, "seconds": answers.costs[row][0]}}
 
     results = [

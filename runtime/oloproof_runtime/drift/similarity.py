@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from hashlib import blake2b
 from itertools import pairwise
 from unicodedata import normalize
 
@@ -14,6 +15,7 @@ Matrix = NDArray[np.float64]
 Measure = Callable[[Sequence[str], Sequence[str]], Matrix]
 """The similarity of each text of the first list to each of the second."""
 
+_DIMENSIONS = 32
 _words = re.compile(WORD).findall
 _unspaced_runs = re.compile(f"[{UNSPACED}]+").findall
 
@@ -51,13 +53,17 @@ def cosine_of(vectors: dict[str, Matrix]) -> Measure:
 
 def _ngrams(text: str) -> frozenset[str]:
     # No token holds white space, so the start and end marks and the joints cannot be mistaken for one.
-    parts = ["\t", *tokens(normalize("NFC", text)), "\n"]
+    parts = ["\t"]
+    for line in normalize("NFC", text).strip().splitlines():
+        # Line breaks and indentation are the meaning of code and YAML.
+        parts += [f"\r{len(line) - len(line.lstrip())}"] * (len(parts) > 1) + tokens(line)
+    parts.append("\n")
     pairs = list(map(" ".join, pairwise(parts)))
     return frozenset([*parts[1:-1], *pairs, *map(" ".join, zip(pairs, parts[2:], strict=False))])
 
 
 def ngram_kernel(texts: Sequence[str]) -> Matrix:
-    """The cosines between the texts' sets of 1- to 3-grams. Letter case and punctuation count."""
+    """The cosines between the texts' sets of 1- to 3-grams. Letter case, punctuation and line breaks count."""
     sets = list(map(_ngrams, texts))
     shared = np.zeros((len(sets), len(sets)))
     for index, one in enumerate(sets):
@@ -65,3 +71,23 @@ def ngram_kernel(texts: Sequence[str]) -> Matrix:
     sizes = np.array(list(map(len, sets)), dtype=float)
     kernel: Matrix = (shared + shared.T + np.diag(sizes)) / np.sqrt(np.outer(sizes, sizes))
     return kernel
+
+
+def places_of(answers: Sequence[str], baseline: Sequence[str]) -> list[list[float]]:
+    """Points that lie about as far apart as the answers do under `ngram_kernel`, and from which none can be read.
+
+    The baseline only keys the hash. Directions taken from its answers would set those apart from all later ones.
+    """
+    key = blake2b("\0".join(sorted(baseline)).encode(errors="replace")).digest()
+
+    def place(text: str) -> list[float]:
+        grams = _ngrams(text)
+        hashes = (blake2b(gram.encode(errors="replace"), digest_size=_DIMENSIONS // 8, key=key) for gram in grams)
+        signs = np.unpackbits(np.frombuffer(b"".join(each.digest() for each in hashes), np.uint8)) * 2.0 - 1
+        point: list[float] = (
+            (signs.reshape(-1, _DIMENSIONS).sum(axis=0) / (len(grams) * _DIMENSIONS) ** 0.5).round(2).tolist()
+        )
+        return point
+
+    places = {answer: place(answer) for answer in set(answers)}
+    return [places[answer] for answer in answers]

@@ -52,7 +52,7 @@ def standing_of(store: Store) -> Standing:
         for owner, history in watched.items():
             if owner.project == name:
                 project.drift[owner.spec] = history.checks
-                findings += _of_drift(owner.spec, history)
+                findings += () if history.is_retired else _of_drift(owner.spec, history)
         project.findings = _worst_first(findings)
         project.answer = _ANSWERS[project.grade] if project.runs else project.findings[0].headline
         standing.projects.append(project)

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 # Some chat templates put the opening tag in the prompt, so that only the closing one comes back.
 _THINKING = re.compile(r"(?:\s*<(think|thought)>.*?(?:</\1>|\Z))+|(?:(?!<think>).)*?</think>(?=[ \t]*\r?\n)", re.DOTALL)
 CONTENT_FILTER, MODEL_GONE = "content filter", "model not found"
+CUT_OFF = "cut off"
 _NO_ANSWER = {
-    "length": ("cut off", "the token limit was reached before any answer; raise `max_tokens`"),
+    "length": (CUT_OFF, "the token limit was reached before any answer; raise `max_tokens`"),
     "content_filter": (CONTENT_FILTER, "the provider's content filter withheld the answer"),
 }
 # Anthropic and OpenRouter tell of a spent balance, and Gemini of a bad key, in their messages alone.
@@ -73,7 +74,12 @@ class ApiError:
         if self.status != 400:
             return None
         if self.code in ("unsupported_parameter", "unsupported_value"):
-            return self.parameter if self.parameter in ("temperature", "max_tokens") else None
+            named = (
+                name
+                for name in ("temperature", "max_tokens")
+                if name == self.parameter or (not self.parameter and f"'{name}'" in self.message)
+            )
+            return next(named, None)
         return "temperature" if _NO_TEMPERATURE.search(self.message) else None
 
     @property

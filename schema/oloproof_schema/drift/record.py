@@ -24,7 +24,7 @@ OUTCOMES = tuple(DRIFT_HEADLINES)
 """When several apply, the first counts."""
 ALARMS: tuple[Outcome, ...] = ("broken", "drifted", "changed")
 Logprobs = Literal["unused", "absent", "compared", "moved", "gone"]
-_QUOTATION = re.compile(r"the (banned text|required text|regex|tool) `.*`", re.DOTALL)
+_QUOTATION = re.compile(r"the (banned text|required text|regex|tool|key) `.*`", re.DOTALL)
 _OWN_SETTINGS = ("temperature", "max_tokens", "max_completion_tokens")
 """A request's other fields come from `extra_body`, which is content."""
 
@@ -41,7 +41,7 @@ class Trace(Model):
 
     basis: Basis
     places: list[list[float]]
-    """For each answer, its similarities to the baseline's commonest answers."""
+    """For each answer, a random projection of its n-grams."""
     step: float | None
     """How far they lay from those of the last calm check, beyond what sampling explains."""
 
@@ -139,6 +139,8 @@ class DriftCheck(Record):
     stopped: bool = False
     """The endpoint refused to go on, as with a bad key or a spent quota."""
     traces: dict[str, Trace] = {}
+    watched: list[str] = []
+    """The histories that its spec had then, one for each endpoint."""
 
     @field_validator("sent")
     @classmethod
