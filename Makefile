@@ -29,6 +29,9 @@ browser:
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null \
 		|| { $(AS_ROOT) apt-get update -qq && $(AS_ROOT) apt-get install -y -qq chromium; } \
 		|| echo "Could not install Chromium."
+	@command -v firefox-esr >/dev/null || command -v firefox >/dev/null \
+		|| { $(AS_ROOT) apt-get update -qq && $(AS_ROOT) apt-get install -y -qq firefox-esr; } \
+		|| echo "Could not install Firefox."
 	@test -f $(AXE) \
 		|| { npm install --silent --ignore-scripts --no-save --prefix build/axe axe-core@$(AXE_VERSION) && touch $(AXE); } \
 		|| echo "Could not install axe-core."

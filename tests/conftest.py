@@ -3,6 +3,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import settings
 
+from support.browser import chromium, firefox
 from support.installing import build_wheel, install
 from support.project import Project
 from support.server import serving
@@ -31,6 +32,22 @@ def project(tmp_path):
 def serve():
     with ExitStack() as servers:
         yield lambda answer: servers.enter_context(serving(answer))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one module, as Playwright's event loop would stand in the way of other tests' own."""
+    with chromium() as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def each_browser(request):
+    if request.param == "chromium":
+        yield request.getfixturevalue("browser")
+    else:
+        with firefox() as opened:
+            yield opened
 
 
 @pytest.fixture(scope="session")

@@ -73,7 +73,7 @@ def _import(call: Invocation, current: RunPlan) -> None:
     done = call.execute(plan, Imported)
     lines = [f"Added {counted(count, 'label')} to {inert(name)}." for name, count in done.added.items()]
     notes = {
-        "Already there": done.known,
+        "Already there, or corrected since": done.known,
         "Left blank": done.blank,
         "From earlier runs, and counted only with the same transform and input, or the same judge": done.earlier,
     }

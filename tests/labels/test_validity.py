@@ -153,3 +153,31 @@ def test_no_exported_cell_is_a_formula(project):
     assert "'=1+1!" in cells and max(map(len, cells)) < 32_767
     assert not any(part.lstrip().startswith(tuple("=+-@")) for cell in cells for part in cell.split(";"))
     assert label(project)["added"] == {"labels/t.jsonl": len(texts)}
+
+
+def test_the_spellings_of_one_name_are_one_labeller(project):
+    relate(project, text_cases(3), POLITE, "text").cli("run")
+    label(project, by="Test  Script")
+    assert label(project, lambda row: "yes", "--again", by="test script")["known"] == 3
+    label(project, lambda row: "no", "--again", by="TEST SCRIPT")
+    (trust,) = project.cli("gate", "--json").json["standings"]
+    assert (trust["label_sources"], trust["agreement"]) == (["Test  Script"], 0)
+
+
+def test_an_answer_that_was_corrected_never_comes_back(project):
+    relate(project, text_cases(1), POLITE, "text").cli("run")
+    row = {"item": exported(project)[0]["item"], "labelled_by": "a test script"}
+
+    def agreement_after(answer, time=None):
+        file = project.write("saved.jsonl", [row | {"label": answer, "answered_ms": time}])
+        assert project.cli("labels", "import", file).code == 0
+        return project.cli("gate", "--json").json["standings"][0]["agreement"]
+
+    assert [agreement_after(*given) for given in (("yes", 1), ("yes", 3), ("no", 2))] == [1, 1, 1]
+    assert [agreement_after(*given) for given in (("no",), ("yes", 3), ("yes", 4))] == [0, 0, 1]
+    # As when both sides of a merge conflict are kept.
+    (file,) = (project.root / "labels").iterdir()
+    file.write_text(file.read_text() + json.dumps(row | {"label": "no", "answered_ms": 2}) + "\n")
+    assert project.cli("gate", "--json").json["standings"][0]["agreement"] == 1
+    bad = project.write("saved.jsonl", [row | {"label": "no", "answered_ms": "soon"}])
+    assert "`soon` is not a time" in project.cli("labels", "import", bad).err

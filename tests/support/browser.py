@@ -1,4 +1,4 @@
-"""Headless Chromium, and the checks that every page must pass in it. `make test` installs what they need."""
+"""Headless browsers, and the checks that every page must pass. `make test` installs what they need."""
 
 import os
 import shutil
@@ -10,6 +10,8 @@ from pathlib import Path
 from urllib.parse import urldefrag
 
 import pytest
+
+from support.firefox import launched
 
 AXE = Path(__file__).parents[2] / "build" / "axe" / "node_modules" / "axe-core" / "axe.min.js"
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 740}
@@ -32,6 +34,10 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
         yield browser
         browser.close()
+
+
+def firefox():
+    return launched(_require(shutil.which("firefox-esr") or shutil.which("firefox"), "Firefox"))
 
 
 class _QuietFiles(SimpleHTTPRequestHandler):

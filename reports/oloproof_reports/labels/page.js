@@ -1,33 +1,11 @@
-"use strict";
 const byId = (id) => document.getElementById(id);
 const { id: pageId, items, images } = JSON.parse(byId("data").textContent);
-const storageKey = `oloproof-labels-${pageId}`;
-const fileName = `labels-${pageId}.jsonl`;
 const keys = { y: "yes", n: "no", u: "unsure" };
+const DOUBLE_TAP_MS = 300;
 
-const work = { name: "", answers: {}, saved: true, ...restored() };
-let position = Math.max(items.findIndex((item) => !(item.item in work.answers)), 0);
-
-// A browser may deny storage to a local file. Work then lasts only as long as the tab.
-function restored() {
-  try {
-    return JSON.parse(localStorage.getItem(storageKey));
-  } catch {
-    return null;
-  }
-}
-
-function keep() {
-  try {
-    localStorage.setItem(storageKey, JSON.stringify(work));
-  } catch {
-    addEventListener("beforeunload", warnIfUnsaved);
-  }
-}
-
-function warnIfUnsaved(event) {
-  if (!work.saved) event.preventDefault();
-}
+let labeller = null;
+let position = 0;
+let lastTap = -Infinity;
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -43,16 +21,18 @@ function figure(exhibit) {
   return element("figure", {}, element("figcaption", {}, exhibit.title), body);
 }
 
-function status() {
-  const done = Object.keys(work.answers).length;
-  if (done && work.saved) return `Saved ${done} of ${items.length}. Next: oloproof labels import ${fileName}`;
-  if (done === items.length) return `All ${done} are labelled. Press S to save them.`;
-  return `${done} of ${items.length} labelled. Choose Unsure rather than skip a hard one.`;
+function showProgress() {
+  const done = labeller.answers.size;
+  Object.assign(byId("progress"), { max: items.length, value: done });
+  let status = `${done} of ${items.length} labelled. Choose Unsure rather than skip a hard one.`;
+  if (done === items.length) status = `All ${done} are labelled. Press S to save them.`;
+  if (labeller.isSaved) status = `Saved ${done} of ${items.length}. Next: oloproof labels import ${labeller.fileName}`;
+  byId("status").textContent = status;
 }
 
 function show() {
   const item = items[position];
-  const given = work.answers[item.item];
+  const given = labeller.answers.get(item.item)?.label;
   byId("place").textContent = `${position + 1} of ${items.length} · ${item.subject} · case ${item.case}`;
   byId("question").textContent = item.question;
   byId("guidance").textContent = item.guidance;
@@ -65,80 +45,117 @@ function show() {
   }
   byId("scoring").hidden = !item.scale;
   if (item.scale) {
-    Object.assign(byId("score"), { min: item.scale[0], max: item.scale[1], value: typeof given === "number" ? given : "" });
+    const score = typeof given === "number" ? String(given) : "";
+    Object.assign(byId("score"), { min: item.scale[0], max: item.scale[1], defaultValue: score, value: score });
     byId("score").focus();
   }
   byId("previous").disabled = position === 0;
   byId("next").disabled = position === items.length - 1 && !item.scale;
-  Object.assign(byId("progress"), { max: items.length, value: Object.keys(work.answers).length });
-  byId("status").textContent = status();
+  showProgress();
 }
 
-function move(step) {
-  position = Math.min(Math.max(position + step, 0), items.length - 1);
+// The name is kept in the tab's history, so that a reload goes on and a new tab asks who is there.
+function switchTo(name) {
+  labeller = name ? new Labeller(pageId, name) : null;
+  history.replaceState(name, "");
+  byId("welcome").hidden = Boolean(labeller);
+  for (const part of document.querySelectorAll(".work")) part.hidden = !labeller;
+  if (!labeller) return welcome();
+  const answers = labeller.answers;
+  position = Math.max(items.findIndex((item) => !answers.has(item.item)), 0);
+  byId("who").textContent = name;
+  byId("name").blur();
   show();
 }
 
+function welcome() {
+  const offer = (known) => {
+    const label = `Go on as ${known.name}: ${known.answers.size} of ${items.length}${known.isSaved ? "" : ", not saved"}`;
+    return element("button", { type: "button", onclick: () => switchTo(known.name) }, label);
+  };
+  byId("known").replaceChildren(...Labeller.all(pageId).map(offer));
+  byId("name").value = "";
+  byId("name").focus();
+}
+
+// Whether the item may be left: a score that was typed is kept, and one that is out of range must be mended.
+function keepScore() {
+  const score = byId("score");
+  const isTyped = score.validity.badInput || (score.value !== "" && score.value !== score.defaultValue);
+  if (!labeller || !items[position].scale || !isTyped) return true;
+  if (!score.reportValidity()) return false;
+  labeller.answer(items[position].item, score.valueAsNumber);
+  score.defaultValue = score.value;
+  return true;
+}
+
+function step(by) {
+  position = Math.min(Math.max(position + by, 0), items.length - 1);
+  show();
+}
+
+function move(by) {
+  if (keepScore()) step(by);
+}
+
 function answer(label) {
-  work.answers[items[position].item] = label;
-  work.saved = false;
-  keep();
-  move(1);
+  labeller.answer(items[position].item, label);
+  step(1);
 }
 
 function save() {
-  const labelled = items.filter((item) => item.item in work.answers);
-  if (!labelled.length) return;
-  if (!work.name) {
-    byId("status").textContent = "Type your name and press Enter, then save. Reports say who made the labels.";
-    byId("name").focus();
-    return;
-  }
-  const lines = labelled.map(({ item, subject, case: id }) => {
-    return JSON.stringify({ item, label: work.answers[item], labelled_by: work.name, subject, case: id }) + "\n";
+  if (!keepScore()) return;
+  const answers = labeller.answers;
+  const lines = items.filter(({ item }) => answers.has(item)).map(({ item, subject, case: id }) => {
+    const { label, time } = answers.get(item);
+    return JSON.stringify({ item, label, labelled_by: labeller.name, answered_ms: time, subject, case: id }) + "\n";
   });
-  element("a", { href: URL.createObjectURL(new Blob(lines, { type: "application/jsonl" })), download: fileName }).click();
-  work.saved = true;
-  keep();
-  byId("status").textContent = status();
+  if (!lines.length) return;
+  const href = URL.createObjectURL(new Blob(lines, { type: "application/jsonl" }));
+  element("a", { href, download: labeller.fileName }).click();
+  labeller.markSaved();
+  showProgress();
 }
 
 function act(key) {
-  const item = items[position];
   if (key === "arrowleft" || key === "arrowright") move(key === "arrowleft" ? -1 : 1);
   else if (key === "s") save();
-  else if (key === "u" || (key in keys && !item.scale)) answer(keys[key]);
-  else if (key === "enter" && document.activeElement === byId("score")) {
-    if (byId("score").reportValidity()) answer(byId("score").valueAsNumber);
+  else if (key in keys) {
+    // Yes and no are not scores, and Firefox would type them into the field.
+    if (key === "u" || !items[position].scale) answer(keys[key]);
+  } else if (key === "enter" && document.activeElement === byId("score")) {
+    if (byId("score").reportValidity()) move(1);
   } else return false;
   return true;
 }
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target === byId("name")) {
-    if (event.key !== "Enter" && event.key !== "Escape") return;
-    event.target.blur();
-    show();
-  } else if (event.repeat && event.key.toLowerCase() in keys) {
-    // A held key must not label pairs that no one has looked at.
-    event.preventDefault();
-  } else if (act(event.key.toLowerCase())) {
-    event.preventDefault();
-  }
+  if (!labeller || event.ctrlKey || event.metaKey || event.altKey) return;
+  const key = event.key.toLowerCase();
+  // A held key must not label items that no one has looked at. Enter also presses the button that has the focus.
+  const isHeld = event.repeat && (key in keys || key === "enter" || key === "s");
+  if (isHeld || act(key)) event.preventDefault();
 });
-byId("name").value = work.name;
-byId("name").oninput = (event) => {
-  work.name = event.target.value.trim();
-  keep();
-};
-// Without this, a score could not be entered on a screen that has no Enter key.
-byId("next").onclick = () => {
-  const score = byId("score");
-  if (items[position].scale && score.checkValidity()) answer(score.valueAsNumber);
-  else move(1);
-};
+for (const button of document.querySelectorAll("[data-answer]")) {
+  button.onclick = (event) => {
+    // `detail` counts a mouse's clicks, and is 0 for a key. Not every touch screen counts taps.
+    const isSecond = event.detail > 1 || (event.detail === 1 && event.timeStamp - lastTap < DOUBLE_TAP_MS);
+    if (event.detail) lastTap = event.timeStamp;
+    if (!isSecond) answer(button.dataset.answer);
+  };
+}
 byId("previous").onclick = () => move(-1);
+byId("next").onclick = () => move(1);
 byId("save").onclick = save;
-for (const button of document.querySelectorAll("[data-answer]")) button.onclick = () => answer(button.dataset.answer);
-show();
+byId("leave").onclick = () => keepScore() && switchTo(null);
+byId("welcome").onsubmit = (event) => {
+  event.preventDefault();
+  switchTo(byId("name").value.trim());
+};
+addEventListener("storage", () => labeller && showProgress());
+addEventListener("pagehide", keepScore);
+addEventListener("beforeunload", (event) => {
+  keepScore();
+  if (unstored.size && Labeller.all(pageId).some((each) => !each.isSaved)) event.preventDefault();
+});
+switchTo(history.state);

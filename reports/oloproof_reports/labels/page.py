@@ -35,13 +35,13 @@ def labelling_page(tasks: Sequence[LabelTask], project: str) -> str:
         "items": items,
         "images": [address for _, address in images.values()],
     }
-    template, script, style = (
-        (files(__package__) / name).read_text("utf-8") for name in ("page.html", "page.js", "page.css")
+    template, style, *scripts = (
+        (files(__package__) / name).read_text("utf-8") for name in ("page.html", "page.css", "answers.js", "page.js")
     )
     return (
         Environment(autoescape=True, undefined=StrictUndefined)
         .from_string(template)
-        .render(project=project, data=data, script=script, style=style, digest=_digest)
+        .render(project=project, data=data, script="\n".join(scripts), style=style, digest=_digest)
     )
 
 

@@ -1,6 +1,7 @@
 """Reads what labellers send back, and adds it to the project's label files."""
 
 import os
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +20,7 @@ from oloproof_runtime.scoring.judges import judge_of
 from oloproof_schema.canonical import encode_lines
 from oloproof_schema.fields import as_text
 from oloproof_schema.labels.plan import ImportStep, Subject, name_of, subjects_of
-from oloproof_schema.labels.record import ITEM, Answer, Imported, Label
+from oloproof_schema.labels.record import ITEM, Answer, Imported, Label, last_words
 from oloproof_schema.runs.plan import read_plan
 from oloproof_schema.runs.record import Run
 from oloproof_schema.scoring.plan import ScoreStep
@@ -29,7 +30,8 @@ _WORDS: dict[str, Answer] = {
     **dict.fromkeys(("no", "n", "false", "0", "0.0", "fail", "changed"), "no"),
     **dict.fromkeys(("unsure", "u", "?"), "unsure"),
 }
-_READ = ("item", "label", "labelled_by")
+_TIME = re.compile("[0-9]{1,16}")
+_READ = ("item", "label", "labelled_by", "answered_ms")
 
 
 @dataclass
@@ -39,6 +41,7 @@ class _Row:
     item: str
     answer: str
     labelled_by: str
+    answered_ms: int | None
 
 
 def run(step: ImportStep, context: Context, needs: Needs) -> Imported:
@@ -54,7 +57,9 @@ def run(step: ImportStep, context: Context, needs: Needs) -> Imported:
             hint = "import into the project and store from which the items were exported"
             row.file.report(row.number, f"no stored run has `{row.item}` for this project's transforms or judges", hint)
         elif (answer := _answer(row, match[0])) is not None:
-            label = msgspec.structs.replace(match[1], label=answer, labelled_by=row.labelled_by)
+            label = msgspec.structs.replace(
+                match[1], label=answer, labelled_by=row.labelled_by, answered_ms=row.answered_ms
+            )
             labels[str(subjects[match[0].id].labels)].append(label)
     for file in files:
         file.check()
@@ -71,17 +76,19 @@ def _read(file: DataFile, labelled_by: str | None, result: Imported) -> list[_Ro
             hint = "keep the exported header as the first row, with nothing above it"
             raise file.refusal(f"there is no column `{name}`", hint, 1 if file.is_csv else rows.numbers[0])
         for number, values in zip(rows.numbers, rows.values, strict=False):
-            item, answer, source = (_cell(values.get(columns.get(name))) for name in _READ)
+            item, answer, source, time = (_cell(values.get(columns.get(name))) for name in _READ)
             source = source or (labelled_by or "").strip()
             if not answer:
                 result.blank += 1
             elif not ITEM.fullmatch(item):
                 file.report(number, f"`{item[:60]}` is not an item's id", "leave the `item` column as it was exported")
+            elif time and not _TIME.fullmatch(time):
+                file.report(number, f"`{time[:60]}` is not a time", "leave `answered_ms` as it was saved, or empty")
             elif not source:
                 hint = "fill in `labelled_by`, or name the person or program with --by"
                 raise file.refusal("this label does not say who or what made it", hint, number)
             else:
-                found.append(_Row(file, number, item, answer, source))
+                found.append(_Row(file, number, item, answer, source, int(time) if time else None))
     if not found:
         raise file.refusal("the file holds no labels", "fill in the `label` column with yes, no or unsure")
     return found
@@ -144,10 +151,15 @@ def _append(root: Path, name: str, labels: list[Label]) -> int:
     path = (root / name).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with locked(path.parent):
-        last = {(label.item, label.labelled_by): (label.label, label.judge) for label in read_labels(root, name)}
-        final = {(label.item, label.labelled_by): label for label in labels}
-        news = [label for key, label in final.items() if last.get(key) != (label.label, label.judge)]
+        known = read_labels(root, name)
+        before, after = last_words(known), last_words([*known, *labels])
+        news = [label for key, label in after.items() if key not in before or _adds_to(before[key], label)]
         if news:
             kept = path.read_bytes() if path.exists() else b""
             write_named(path, kept + (b"\n" if kept and not kept.endswith(b"\n") else b"") + encode_lines(news))
         return len(news)
+
+
+def _adds_to(last: Label, label: Label) -> bool:
+    """The same answer at a later time does, as it outranks any that were given in between."""
+    return (label.label, label.judge) != (last.label, last.judge) or label.answered_ms not in (None, last.answered_ms)

@@ -19,6 +19,7 @@ from oloproof_runtime.metamorphic.inputs import Inputs
 from oloproof_runtime.metamorphic.pixels import png, thumbnail
 from oloproof_runtime.runs.stored import Measured, StoredRun
 from oloproof_schema.canonical import pretty
+from oloproof_schema.chats import turns_of
 from oloproof_schema.errors import InputError
 from oloproof_schema.fields import pluck
 from oloproof_schema.labels.plan import SampleStep, Subject, name_of, subjects_of
@@ -135,4 +136,12 @@ class TaskMaker:
 
 
 def _text(title: str, value: Any) -> Exhibit:
-    return Exhibit(title, value if isinstance(value, str) else pretty(value).rstrip())
+    return Exhibit(title, _readable(value))
+
+
+def _readable(value: Any) -> str:
+    if turns := turns_of(value):
+        return "\n\n".join(f"{role}: {text}" for role, text in turns)
+    if isinstance(value, dict) and any(map(turns_of, value.values())):
+        return "\n\n".join(f"[{key}]\n{_readable(item)}" for key, item in value.items())
+    return value if isinstance(value, str) else pretty(value).rstrip()

@@ -14,7 +14,7 @@ from oloproof_runtime.runs.stored import Measured
 from oloproof_runtime.scoring.built_in import same
 from oloproof_runtime.scoring.judges import judge_of
 from oloproof_schema.fields import ABSENT
-from oloproof_schema.labels.record import Label
+from oloproof_schema.labels.record import Label, labeller_of, last_words
 from oloproof_schema.metamorphic.plan import TransformStep
 from oloproof_schema.release.spec import PolicySpec
 from oloproof_schema.release.verdict import Interval, Overturns, Trust
@@ -160,10 +160,10 @@ def _has_worsened(agrees: dict[str, bool | None], current: dict[str, float], con
 
 def _answers(labels: Iterable[Label], metric: Metric) -> dict[str, float | None]:
     """Each labeller's last word counts. Between labellers, the majority or median decides, and None is unsure."""
-    by_item: defaultdict[str, dict[str, Any]] = defaultdict(dict)
-    for label in labels:
-        by_item[label.item][label.labelled_by.strip().casefold()] = label.label
-    return {item: _consensus(list(answers.values()), metric) for item, answers in by_item.items()}
+    by_item: defaultdict[str, list[Any]] = defaultdict(list)
+    for label in last_words(labels).values():
+        by_item[label.item].append(label.label)
+    return {item: _consensus(answers, metric) for item, answers in by_item.items()}
 
 
 def _consensus(answers: list[Any], metric: Metric) -> float | None:
@@ -186,5 +186,5 @@ def _weighed(answers: list[bool | None], labels: list[Label], required: float, p
         "agreement": good / size,
         "interval": Interval(lower=lower, upper=upper),
         "required": required,
-        "label_sources": sorted({label.labelled_by for label in labels}),
+        "label_sources": sorted({labeller_of(each.labelled_by): each.labelled_by for each in labels[::-1]}.values()),
     }

@@ -1,6 +1,8 @@
 """A task is what a labeller is shown, without a verdict that would sway them. A label is their answer."""
 
 import re
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
@@ -24,6 +26,27 @@ class Label(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     judge: str | None = None
     """The identity of the evaluator that scored this output, and its score."""
     judge_score: float | None = None
+    answered_ms: int | None = None
+    """When the page took this answer, in milliseconds since 1970."""
+
+
+def labeller_of(name: str) -> str:
+    """Equal for the spellings of one name."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def last_words(labels: Iterable[Label]) -> dict[tuple[str, str], Label]:
+    """By item and labeller. A later line stands, unless its time shows that it has already been replaced."""
+    last: dict[tuple[str, str], Label] = {}
+    newest: dict[tuple[str, str], int] = {}
+    for label in labels:
+        key = label.item, labeller_of(label.labelled_by)
+        if (given := label.answered_ms) is not None:
+            if key in newest and (given < newest[key] or (given == newest[key] and label.label != last[key].label)):
+                continue
+            newest[key] = given
+        last[key] = label
+    return last
 
 
 @dataclass(frozen=True)
@@ -62,6 +85,7 @@ class Imported:
     added: dict[str, int] = field(default_factory=dict)
     """By label file."""
     known: int = 0
+    """Labels that are there already, or that their labeller has since corrected."""
     blank: int = 0
     earlier: int = 0
     """Items that the latest run does not have."""
