@@ -10,7 +10,7 @@ from oloproof_runtime.release.current import Verdicts
 from oloproof_runtime.runs.stored import find_record
 from oloproof_schema.errors import Exit, InputError, counted, suggest
 from oloproof_schema.runs.record import Result
-from oloproof_schema.table import FIRST_COPY, PUBLIC_ID
+from oloproof_schema.table import FIRST_COPY, PUBLIC_ID, is_cause_column
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -51,7 +51,9 @@ def main(call: Invocation) -> int:
                 [
                     c
                     for c in run.table.columns
-                    if c not in (PUBLIC_ID, FIRST_COPY) and not c.startswith(("facts:", "values:"))
+                    if c not in (PUBLIC_ID, FIRST_COPY)
+                    and not c.startswith(("facts:", "values:"))
+                    and not is_cause_column(c)
                 ],
             )
         ),

@@ -4,7 +4,7 @@ from math import floor, log10
 
 from oloproof_schema.errors import counted
 from oloproof_schema.reasons import REASONS
-from oloproof_schema.release.verdict import CaseCounts, Decision, LeakageStatus, Measurement, Verdict
+from oloproof_schema.release.verdict import Decision, LeakageStatus, Measurement, Verdict
 from oloproof_schema.runs.record import Usage
 from oloproof_schema.scoring.plan import SMALLEST_PROBABILITY, UNBOUNDED, Metric
 from oloproof_schema.table import Score
@@ -145,16 +145,22 @@ def finding(decision: Decision, metric: Metric, confidence: float) -> str:
     return f"{subject(decision)} {verb} {result.replace('+', '') if decision.by else result}"
 
 
-def case_counts(cases: CaseCounts) -> str:
-    return f"{cases.observed:,} observed, {cases.missing:,} missing, {cases.excluded:,} excluded"
+def outcomes(metric: Metric) -> tuple[str, str]:
+    """The words for a case that went the right way, and the wrong way."""
+    return ("held", "flipped") if metric.lower_is_better and metric.copies else ("passed", "failed")
+
+
+def tallies(measurement: Measurement, metric: Metric) -> list[dict[str, int]]:
+    """Groups of counts, each by its word."""
+    cases, (good, bad) = measurement.cases, outcomes(metric)
+    counts = {"observed": cases.observed, "missing": cases.missing, "excluded": cases.excluded}
+    if measurement.failures is None:
+        return [counts]
+    return [counts, {good: cases.observed - measurement.failures, bad: measurement.failures}]
 
 
 def tally(measurement: Measurement, metric: Metric) -> str:
-    if measurement.failures is None:
-        return case_counts(measurement.cases)
-    good, bad = ("held", "flipped") if metric.lower_is_better and metric.copies else ("passed", "failed")
-    passes = measurement.cases.observed - measurement.failures
-    return f"{case_counts(measurement.cases)}; {passes:,} {good}, {measurement.failures:,} {bad}"
+    return "; ".join(", ".join(f"{n:,} {word}" for word, n in group.items()) for group in tallies(measurement, metric))
 
 
 def score(value: Score, metric: Metric) -> str:
@@ -168,9 +174,7 @@ def score(value: Score, metric: Metric) -> str:
         )
     if 0 < value < 1:
         return f"failed {round((1 - abs(value - metric.worst)) * metric.repeats)} of {metric.repeats} times"
-    return (("held", "flipped") if metric.lower_is_better and metric.copies else ("passed", "failed"))[
-        metric.failed(value)
-    ]
+    return outcomes(metric)[metric.failed(value)]
 
 
 def about(metric: Metric) -> str:

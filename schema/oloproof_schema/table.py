@@ -9,6 +9,8 @@ PUBLIC_ID = "public_id"
 """The column that stands for `id` in public, in a table with an id that is no plain code."""
 FIRST_COPY = "first_copy"
 """The row of the first case with the same input and expected value, in a table that has such cases."""
+CAUSE = "cause"
+"""The kind and type of each call's error, without its text, in a table where some call failed."""
 
 Score = int | float | str
 
@@ -33,13 +35,21 @@ class Table(Model):
         return [
             digest
             for name, chunks in self.columns.items()
-            if name in public or name.startswith(("score:", "facts:"))
+            if name in public or name.startswith(("score:", "facts:")) or is_cause_column(name)
             for digest in chunks
         ]
 
 
 def is_excluded(score: Score) -> bool:
     return isinstance(score, str) and score.startswith(EXCLUDED)
+
+
+def is_missing(score: Score) -> bool:
+    return isinstance(score, str) and score.startswith(MISSING)
+
+
+def is_cause_column(column: str) -> bool:
+    return column == CAUSE or column.startswith((f"{CAUSE}@", f"{CAUSE}#"))
 
 
 def score_column(metric: str) -> str:

@@ -11,6 +11,7 @@ from oloproof_reports.view import blocks as view
 from oloproof_reports.view.charts import Scale
 from oloproof_reports.view.pieces import case_name, code, folded, interval_name, section, short, some_ids
 from oloproof_reports.view.records import path_of, record_table, run_link, stamp_of, verdict_badge
+from oloproof_reports.view.selections import NO_LIST, Selections, tag
 from oloproof_reports.view.tables import Room, listings, table, with_listings
 from oloproof_schema.canonical import decode
 from oloproof_schema.comparison.record import Comparison, ComparisonResult
@@ -19,7 +20,11 @@ from oloproof_schema.release.verdict import Measurement
 from oloproof_schema.scoring.plan import UNBOUNDED, Metric
 
 _TITLES = {"ALLOW": "Candidate accepted", "WARN": "Candidate accepted, with warnings", "BLOCK": "Candidate blocked"}
-_MOVES = {"broken": view.Badge("bad", "Broken"), "fixed": view.Badge("good", "Fixed")}
+_MOVES = {
+    "broken": view.Badge("bad", "Broken"),
+    "missing": view.Badge("unsure", "Missing"),
+    "fixed": view.Badge("good", "Fixed"),
+}
 
 
 def comparison_summary(result: ComparisonResult) -> view.Summary:
@@ -53,7 +58,8 @@ def comparison_sides(comparison: Comparison) -> view.Inline:
 
 def comparison_banner(stored: Stored[Comparison]) -> view.Banner:
     comparison = stored.record
-    advice = ("Read ", view.Link("the broken cases", path_of(stored)), ".")
+    only = "change=broken" * any(change.broken for change in comparison.changes)
+    advice = ("Read ", view.Link(f"the {'broken' if only else 'changed'} cases", path_of(stored), only), ".")
     banner = verdict_banner(comparison.verdict, [change.metric for change in comparison.changes], advice, _TITLES)
     return banner if comparison.verdict.decisions else replace(banner, title="Compared, but not decided")
 
@@ -68,7 +74,7 @@ def _range(metric: Metric) -> float:
     return metric.high - metric.low
 
 
-def difference_table(comparison: Comparison) -> list[view.Block]:
+def difference_table(comparison: Comparison, cases: Selections = NO_LIST) -> list[view.Block]:
     """Metrics with one range share a scale."""
     pairs = list(zip(comparison.changes, comparison.verdict.metrics, strict=True))
     rows: list[tuple[view.Inline, ...]] = [
@@ -81,8 +87,11 @@ def difference_table(comparison: Comparison) -> list[view.Block]:
             _around_zero(
                 [d for c, d in pairs if c is change or _range(c.metric) == _range(change.metric) < UNBOUNDED]
             ).bar(difference, 0),
-            *(f"{count:,}" * change.metric.moves_cases for count in (change.fixed, change.broken)),
-            f"{difference.cases.missing:,}",
+            *(
+                cases.number(count, tag("pair", change.metric.name, move)) if change.metric.moves_cases else ""
+                for move, count in (("fixed", change.fixed), ("broken", change.broken))
+            ),
+            cases.number(difference.cases.missing, tag("pair", change.metric.name, "missing")),
         )
         for change, difference in pairs
     ]
@@ -98,11 +107,11 @@ def difference_table(comparison: Comparison) -> list[view.Block]:
 
 def comparison_pages(evidence: Evidence, stored: Stored[Comparison], room: Room) -> list[view.Page]:
     comparison, moved = stored.record, _moved_cases(evidence, stored, room)
-    ruled = {decision.metric for decision in comparison.verdict.decisions}
+    ruled, cases = {decision.metric for decision in comparison.verdict.decisions}, Selections(moved)
     blocks = [
         comparison_banner(stored),
-        *section("Rules", rule_blocks(comparison.verdict, [change.metric for change in comparison.changes])),
-        *section("Differences", difference_table(comparison)),
+        *section("Rules", rule_blocks(comparison.verdict, [change.metric for change in comparison.changes], cases)),
+        *section("Differences", difference_table(comparison, cases)),
         *section("Transforms and judges", trust_blocks([s for s in comparison.verdict.standings if s.metric in ruled])),
         *(view.Heading(part.table.title) for part in moved[:1]),
     ]
@@ -111,19 +120,19 @@ def comparison_pages(evidence: Evidence, stored: Stored[Comparison], room: Room)
 
 
 def _moved_cases(evidence: Evidence, stored: Stored[Comparison], room: Room) -> list[view.Listing]:
-    """The broken cases, and then the fixed."""
+    """The broken cases, those that are missing on either side, and then the fixed."""
     moved: dict[str, dict[str, list[str]]] = decode(evidence.read(stored.record.case_ids))
-    groups = [(move, at, metric, ids[move]) for move in _MOVES for at, (metric, ids) in enumerate(moved.items())]
+    groups = [(move, metric, ids[move]) for move in _MOVES for metric, ids in moved.items() if ids.get(move)]
     rows: list[view.Row] = []
-    for move, at, metric, ids in groups:
+    for move, metric, ids in groups:
         rows += [
-            view.Row((case_name(case), _MOVES[move], code(metric)), f"{move} m{at}")
+            view.Row((case_name(case), _MOVES[move], code(metric)), f"{move} {tag('pair', metric, move)}")
             for case in ids[: room.rows - len(rows)]
         ]
     if not rows:
         return []
     filters = [view.Filter("Change", [(move, badge.word) for move, badge in _MOVES.items()])]
-    filters += [view.Filter("Metric", [(f"m{at}", name) for at, name in enumerate(moved)])] if len(moved) > 1 else []
+    filters += [view.Filter("Metric", [(tag("pair", name, move), f"{name}: {move}") for move, name, _ in groups])]
     whole = view.Table(
         "Cases that changed", [view.Column("Case", "name"), view.Column("Change", "short"), view.Column("Metric")], rows
     )

@@ -1,16 +1,23 @@
 """What differs between a run and the one before it. It describes; `compare` is what decides."""
 
 from oloproof_reports import sentences
+from oloproof_reports.runs.case_filters import SINCE_BEFORE
+from oloproof_reports.runs.cases import CaseRows
 from oloproof_reports.sentences import when
 from oloproof_reports.view.blocks import Block, Bullets, Column, Inline, Link, Paragraph, Span
-from oloproof_reports.view.pieces import code, metric_named, muted, prose, short
+from oloproof_reports.view.pieces import code, metric_named, muted, prose, short, some_ids
 from oloproof_reports.view.records import link_to, path_of, state_badge
+from oloproof_reports.view.selections import Selections, tag
 from oloproof_reports.view.tables import table
 from oloproof_schema.comparison.record import SinceBefore
+from oloproof_schema.record import Evidence
 from oloproof_schema.standing.result import RunEntry
 
+_MOST_NAMED = 5
+_MOST_GROUPS = 8
 
-def change_blocks(entry: RunEntry, since: SinceBefore | None) -> list[Block]:
+
+def change_blocks(evidence: Evidence, entry: RunEntry, since: SinceBefore | None, cases: Selections) -> list[Block]:
     if not (since and (earlier := entry.previous)):
         return []
     compared = [c for c in entry.comparisons if c.record.baseline == earlier.stored.id]
@@ -22,7 +29,8 @@ def change_blocks(entry: RunEntry, since: SinceBefore | None) -> list[Block]:
     return [
         Paragraph((*lead, ":" if notes else ", the suite, system, evaluators and rules are unchanged.")),
         *([Bullets(notes)] if notes else []),
-        *_metric_changes(since),
+        *_metric_changes(since, cases),
+        *_named_cases(evidence, entry, since, cases),
         Paragraph(("A difference may be chance. ", test, " for its interval."), muted=True),
     ]
 
@@ -50,15 +58,35 @@ def _rule_changes(entry: RunEntry, earlier: RunEntry) -> list[Inline]:
     return notes if len(notes) <= 30 else [*notes[:30], f"And {len(notes) - 30:,} more changes to the rules."]
 
 
-def _metric_changes(since: SinceBefore) -> list[Block]:
-    paired = "suite" not in since.differences
+def _metric_changes(since: SinceBefore, cases: Selections) -> list[Block]:
+    moves = {"fixed": "Cases fixed", "broken": "Cases broken"} if "suite" not in since.differences else {}
+    if any(moved["missing"] for moved in since.rows.values()):
+        moves["missing"] = "Newly missing"
     rows: list[tuple[Inline, ...]] = []
     for each in since.changes:
         metric, then, now = each.metric, each.baseline, each.candidate
         change: Inline = muted("none")
         if then is not None and now is not None and then != now:
             change = Span("strong", sentences.number(now - then, metric, difference=True))
-        cells = (code(metric.name), sentences.number(then, metric), sentences.number(now, metric), change)
-        rows.append((*cells, *(f"{count:,}" * metric.moves_cases for count in (each.fixed, each.broken) if paired)))
-    labels = ["Before", "Now", "Change", *(["Cases fixed", "Cases broken"] if paired else [])]
+        counts = [
+            cases.number(len(since.rows[metric.name][move]), tag("since", metric.name, move))
+            if metric.moves_cases or move == "missing"
+            else ""
+            for move in moves
+        ]
+        rows.append((code(metric.name), sentences.number(then, metric), sentences.number(now, metric), change, *counts))
+    labels = ["Before", "Now", "Change", *moves.values()]
     return table("Changes", [Column("Metric", "name"), *(Column(label, "number") for label in labels)], rows)
+
+
+def _named_cases(evidence: Evidence, entry: RunEntry, since: SinceBefore, cases: Selections) -> list[Block]:
+    """The first of those that got worse."""
+    groups = [
+        (n, move, moved[move]) for move in ("broken", "missing") for n, moved in since.rows.items() if moved[move]
+    ]
+    lines: list[Inline] = []
+    for name, move, rows in groups[:_MOST_GROUPS]:
+        count = cases.counting(f"{len(rows):,} {SINCE_BEFORE[move]}", len(rows), tag("since", name, move))
+        ids = CaseRows(evidence, entry.run.table, rows[:_MOST_NAMED]).public_ids()
+        lines.append((code(name), ", ", count, ": ", some_ids(ids, len(rows)), "."))
+    return [Bullets(lines)] if lines else []

@@ -7,10 +7,11 @@ from oloproof_reports.view.pieces import clip, some_ids
 from oloproof_schema.errors import counted
 from oloproof_schema.release.verdict import Trust
 
-_TRUST_TONES: dict[str, Tone] = {"verified": "good", "refuted": "bad", "unchecked": "unsure"}
+# Trust is never green, which would read as a pass beside a rule that failed.
+_TRUST_TONES: dict[str, Tone] = {"refuted": "bad", "unchecked": "unsure"}
 
 
-def trust_badge(trust: Trust) -> Badge:
+def _badge(trust: Trust) -> Badge:
     return Badge(_TRUST_TONES.get(trust.state, "neutral"), trust.state.upper())
 
 
@@ -18,7 +19,9 @@ def trust_blocks(trusts: Iterable[Trust]) -> list[Block]:
     """Metrics that stand alike share a line."""
     alike: dict[Inline, list[str]] = {}
     for trust in trusts:
-        alike.setdefault((trust_badge(trust), " ", clip(_grounds(trust), 500)), []).append(trust.metric)
+        alike.setdefault((f"The {trust.subject} is ", _badge(trust), ". ", clip(_grounds(trust), 500)), []).append(
+            trust.metric
+        )
     lines: list[Inline] = [(text, " For ", some_ids(names[:20], len(names)), ".") for text, names in alike.items()]
     return [Bullets(lines[:50])] if lines else []
 

@@ -2,26 +2,33 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 from oloproof_reports import sentences
 from oloproof_reports.labels.trust import trust_blocks
 from oloproof_reports.leakage.summary import leakage_blocks
 from oloproof_reports.release.verdict import WHAT_IF, estimate_cells, estimate_columns, rule_tests, rules
-from oloproof_reports.runs.cases import read_rows, went_wrong
+from oloproof_reports.runs.cases import CaseRows, went_wrong
 from oloproof_reports.sentences import when
 from oloproof_reports.view import blocks as view
 from oloproof_reports.view import charts
 from oloproof_reports.view.pieces import clip, code, described, folded, muted, prose, section, some_ids
 from oloproof_reports.view.records import TONES, path_of, record_table, run_link, stamp_of, state_badge
+from oloproof_reports.view.selections import NO_LIST, Selections, tag
 from oloproof_reports.view.tables import Room, listings, table, with_listings
 from oloproof_schema.errors import counted
 from oloproof_schema.recipes.record import RECIPE_HEADLINES, Recipe, RecipeResult, unstable_rows
 from oloproof_schema.record import Evidence, Stored
 from oloproof_schema.scoring.plan import Metric
-from oloproof_schema.table import PUBLIC_ID, Score, score_column
+from oloproof_schema.table import Score, is_excluded, is_missing, score_column
 
-_GROUPS = {"differs": "Differs between seeds", "never": "Passes under no seed", "passes": "Never fails"}
+_GROUPS = {
+    "differs": "Differs between seeds",
+    "never": "Fails, and passes under no seed",
+    "missing": "Missing, and never scored",
+    "passes": "Never fails",
+    "excluded": "Excluded under every seed",
+}
 
 
 def recipe_title(recipe: Recipe) -> str:
@@ -70,7 +77,7 @@ def recipe_banner(stored: Stored[Recipe]) -> view.Banner:
     )
 
 
-def checkpoint_table(recipe: Recipe) -> list[view.Block]:
+def checkpoint_table(recipe: Recipe, cases: Selections = NO_LIST) -> list[view.Block]:
     decision, metric = recipe.decision, recipe.metric
     bar = decision.min if decision.min is not None else decision.max
     scale = charts.scale_for([decision, *(checkpoint.measurement for checkpoint in recipe.checkpoints)], metric, [bar])
@@ -82,7 +89,7 @@ def checkpoint_table(recipe: Recipe) -> list[view.Block]:
             clip(checkpoint.name),
             *estimate_cells(checkpoint.measurement, metric),
             scale.bar(checkpoint.measurement, bar),
-            f"{checkpoint.measurement.cases.missing:,}",
+            cases.number(checkpoint.measurement.cases.missing, tag("seed", checkpoint.name, "missing")),
             run_link(checkpoint.run_id) if checkpoint.run_id else view.Badge("bad", "Training failed"),
         )
         for checkpoint in recipe.checkpoints
@@ -101,36 +108,36 @@ def recipe_limits(recipe: Recipe) -> list[view.Inline]:
     ]
 
 
-def unstable_note(recipe: Recipe) -> view.Paragraph:
-    return view.Paragraph(
-        f"The verdict differs between seeds for {recipe.unstable:,} of {counted(recipe.table.cases, 'case')}."
-    )
+def unstable_note(recipe: Recipe, cases: Selections = NO_LIST) -> view.Paragraph:
+    count, total = cases.number(recipe.unstable, "differs"), counted(recipe.table.cases, "case")
+    return view.Paragraph(("The verdict differs between seeds for ", count, f" of {total}."))
 
 
 def recipe_pages(evidence: Evidence, stored: Stored[Recipe], room: Room) -> list[view.Page]:
     recipe = stored.record
-    has_grid = recipe.metric.of_cases.passes_or_fails
+    grid = _case_grid(evidence, stored, room) if recipe.metric.of_cases.passes_or_fails else []
+    cases = Selections(grid)
     blocks = [
         recipe_banner(stored),
         *described(recipe.description),
         *section("Rule", rules([recipe.decision], [recipe.metric], recipe.confidence_level, explained=False)),
-        *section("Checkpoints", checkpoint_table(recipe)),
+        *section("Checkpoints", checkpoint_table(recipe, cases)),
         *section("Transforms and judges", trust_blocks(recipe.standings)),
         *section("Leakage", leakage_blocks(recipe.leakage)),
         *section("What this evidence cannot tell you", [view.Bullets(recipe_limits(recipe))]),
-        *section("Cases", [unstable_note(recipe)] * has_grid),
+        *section("Cases", [unstable_note(recipe, cases)] if grid else []),
     ]
     page = view.Page(path_of(stored), recipe_title(recipe), recipe_subtitle(recipe), blocks)
-    return with_listings(page, _case_grid(evidence, stored, room) if has_grid else [])
+    return with_listings(page, grid)
 
 
 def _choose(evidence: Evidence, recipe: Recipe, most: int) -> tuple[dict[int, str], Counter[str]]:
     """The rows to show, in order and each with its group, and the size of each group."""
     chosen: dict[str, list[int]] = {group: [] for group in _GROUPS}
     totals, start = Counter[str](), 0
-    good = int(not recipe.metric.lower_is_better)
+    group_of = cache(partial(_group, recipe.metric))
     for columns in zip(*(evidence.chunks(recipe.table, score_column(c.name)) for c in recipe.checkpoints), strict=True):
-        groups = ["passes" if good in scores else "never" for scores in zip(*columns, strict=True)]
+        groups = list(map(group_of, *columns))
         for row in unstable_rows(list(columns)):
             groups[row] = "differs"
         totals.update(groups)
@@ -138,6 +145,14 @@ def _choose(evidence: Evidence, recipe: Recipe, most: int) -> tuple[dict[int, st
             rows += [start + row for row, own in enumerate(groups) if own == group] if len(rows) < most else []
         start += len(groups)
     return dict([(row, group) for group, rows in chosen.items() for row in rows][:most]), totals
+
+
+def _group(metric: Metric, *scores: Score) -> str:
+    """For a case whose verdict does not differ between seeds."""
+    observed = [score for score in scores if not isinstance(score, str)]
+    if not observed:
+        return "excluded" if all(map(is_excluded, scores)) else "missing"
+    return "never" if all(went_wrong(score, metric) for score in observed) else "passes"
 
 
 def _mark(score: Score, metric: Metric) -> view.Mark:
@@ -149,16 +164,20 @@ def _mark(score: Score, metric: Metric) -> view.Mark:
 def _case_grid(evidence: Evidence, stored: Stored[Recipe], room: Room) -> list[view.Listing]:
     recipe = stored.record
     groups, totals = _choose(evidence, recipe, room.rows)
-    names = [score_column(checkpoint.name) for checkpoint in recipe.checkpoints]
+    cases, names = CaseRows(evidence, recipe.table, groups), [checkpoint.name for checkpoint in recipe.checkpoints]
 
     @cache
-    def marks(scores: tuple[Score, ...]) -> tuple[view.Inline, ...]:
-        cells = [_mark(score, recipe.metric) for score in scores]
-        return *cells, f"{sum(cell.tone == 'good' for cell in cells)} of {len(cells)}"
+    def marks(*scores: Score) -> tuple[tuple[view.Inline, ...], list[str]]:
+        cells, counting = [_mark(score, recipe.metric) for score in scores], sum(not is_excluded(s) for s in scores)
+        passes = f"{sum(cell.tone == 'good' for cell in cells)} of {counting}" if counting else muted("excluded")
+        return (*cells, passes), [
+            tag("seed", n, "missing") for n, s in zip(names, scores, strict=True) if is_missing(s)
+        ]
 
+    marked = map(marks, *(cases.cells(score_column(name)).values for name in names))
     rows = {
-        case["row"]: view.Row((clip(case["id"]), *marks(tuple([case[name] for name in names]))), groups[case["row"]])
-        for case in read_rows(evidence, recipe.table, groups, [PUBLIC_ID, *names])
+        row: view.Row((case_id, *cells), " ".join([groups[row], *tags]))
+        for row, case_id, (cells, tags) in zip(cases.rows, cases.public_ids(), marked, strict=True)
     }
     columns = [
         view.Column("Case", "name"),
@@ -166,7 +185,9 @@ def _case_grid(evidence: Evidence, stored: Stored[Recipe], room: Room) -> list[v
         view.Column("Passes", "number"),
     ]
     whole = view.Table("Cases under every checkpoint", columns, [rows[row] for row in groups])
-    filters = [view.Filter("Show", [(group, f"{label} ({totals[group]:,})") for group, label in _GROUPS.items()])]
+    options = [(group, f"{label} ({totals[group]:,})") for group, label in _GROUPS.items() if totals[group]]
+    gaps = [(tag("seed", c.name, "missing"), clip(c.name)) for c in recipe.checkpoints if c.measurement.cases.missing]
+    filters = [view.Filter("Show", options), *([view.Filter("Missing under", gaps)] if gaps else [])]
     rest = "`oloproof seeds --json` lists every case that differs."
     return listings(path_of(stored), whole, recipe.table.cases, room, filters, rest)
 

@@ -3,10 +3,12 @@
 from collections.abc import Container, Mapping, Sequence
 
 from oloproof_reports import sentences
+from oloproof_reports.release.case_links import count_cell, failure_notes, gap_slice_link, linked_tally
 from oloproof_reports.view import charts
 from oloproof_reports.view.blocks import Banner, Block, Column, Inline, Paragraph, Rule, Rules, Span, Test
 from oloproof_reports.view.pieces import clip, code, interval_name, metric_named, muted, prose
 from oloproof_reports.view.records import state_badge, verdict_badge
+from oloproof_reports.view.selections import NO_LIST, Selections
 from oloproof_reports.view.tables import table
 from oloproof_schema.errors import counted
 from oloproof_schema.release.verdict import Decision, Measurement, Verdict
@@ -67,15 +69,21 @@ def _why(decision: Decision, metrics: Sequence[Metric], confidence: float) -> In
     return prose(sentences.why(decision.reasons))
 
 
-def rule_blocks(verdict: Verdict, metrics: Sequence[Metric]) -> list[Block]:
+def rule_blocks(verdict: Verdict, metrics: Sequence[Metric], cases: Selections = NO_LIST) -> list[Block]:
     # What voids every rule is said once, in the banner.
     explained = not verdict.voids
-    return rules(verdict.decisions, metrics, verdict.confidence_level, explained)
+    return rules(verdict.decisions, metrics, verdict.confidence_level, explained, cases)
 
 
-def rules(decisions: Sequence[Decision], metrics: Sequence[Metric], confidence: float, explained: bool) -> list[Block]:
+def rules(
+    decisions: Sequence[Decision],
+    metrics: Sequence[Metric],
+    confidence: float,
+    explained: bool,
+    cases: Selections = NO_LIST,
+) -> list[Block]:
     shown = [
-        _rule(decision, metric_named(decision.metric, metrics), confidence, explained, advised=at < _MOST_REASONS)
+        _rule(decision, metric_named(decision.metric, metrics), confidence, explained, at < _MOST_REASONS, cases)
         for at, decision in enumerate(worst_first(decisions)[:_MOST_RULES])
     ]
     blocks: list[Block] = [Rules(shown, interval_name(confidence))] if shown else []
@@ -84,7 +92,9 @@ def rules(decisions: Sequence[Decision], metrics: Sequence[Metric], confidence: 
     return blocks
 
 
-def _rule(decision: Decision, metric: Metric, confidence: float, explained: bool, advised: bool) -> Rule:
+def _rule(
+    decision: Decision, metric: Metric, confidence: float, explained: bool, advised: bool, cases: Selections
+) -> Rule:
     """`advised` says that the banner already has its next step."""
     difference = decision.is_difference
     result = sentences.number(decision.estimate, metric, difference), sentences.interval(decision, metric, difference)
@@ -99,30 +109,31 @@ def _rule(decision: Decision, metric: Metric, confidence: float, explained: bool
         badge=state_badge(decision.state),
         description=decision.description and clip(decision.description, 600),
         finding=clip(sentences.finding(decision, metric, confidence), 500),
-        tally=sentences.tally(decision, metric),
+        tally=linked_tally(decision, metric, cases),
         notes=[
-            *_gap_notes(decision, metric),
+            *_gap_notes(decision, metric, cases),
             *(prose(note) for note in notes if note and explained and decision.state != "PASS"),
+            *failure_notes(decision, metric, cases),
         ],
         gauge=charts.gauge(decision, metric),
         columns=(clip(sentences.subject(decision)), *result, sentences.requirement(decision, metric)),
     )
 
 
-def _gap_notes(decision: Decision, metric: Metric) -> list[Inline]:
+def _gap_notes(decision: Decision, metric: Metric, cases: Selections) -> list[Inline]:
     """The least supported slices, and the two between which the gap lies."""
     measured = sorted(
         (each for each in decision.slices if each.estimate is not None), key=lambda each: each.estimate or 0
     )
     shown = {each.scope: each for each in (*decision.slices[:_MOST_GAP_SLICES], *measured[:1], *measured[-1:])}
 
-    def words(each: Measurement) -> str:
+    def words(each: Measurement) -> Inline:
         if each.estimate is None:
             return "no case that the metric applies to"
         result = f"{sentences.number(each.estimate, metric)} ({sentences.interval(each, metric)})"
-        return f"{result} on {counted(each.cases.observed, 'case')}"
+        return f"{result} on ", gap_slice_link(counted(each.cases.observed, "case"), decision, each, cases)
 
-    return [(code(scope or ""), f": {words(each)}.") for scope, each in shown.items()]
+    return [(code(scope or ""), ": ", words(each), ".") for scope, each in shown.items()]
 
 
 def estimate_columns(confidence: float) -> list[Column]:
@@ -133,12 +144,14 @@ def estimate_cells(measured: Measurement, metric: Metric) -> tuple[Inline, Inlin
     return Span("strong", sentences.number(measured.estimate, metric)), sentences.interval(measured, metric)
 
 
-def count_cells(measured: Measurement) -> tuple[Inline, ...]:
-    cases = measured.cases
-    return tuple(f"{count:,}" if count else muted("0") for count in (cases.observed, cases.missing, cases.excluded))
+def count_cells(measured: Measurement, cases: Selections) -> tuple[Inline, ...]:
+    words = ("observed", "missing", "excluded")
+    return tuple(count_cell(measured, word, getattr(measured.cases, word), cases) for word in words)
 
 
-def metric_table(verdict: Verdict, metrics: Sequence[Metric], without: Container[str] = ()) -> list[Block]:
+def metric_table(
+    verdict: Verdict, metrics: Sequence[Metric], without: Container[str] = (), cases: Selections = NO_LIST
+) -> list[Block]:
     rows = []
     for measured in (measured for measured in verdict.metrics if measured.metric not in without):
         metric = metric_named(measured.metric, metrics)
@@ -146,7 +159,7 @@ def metric_table(verdict: Verdict, metrics: Sequence[Metric], without: Container
             (
                 (code(metric.name), " ", muted(sentences.about(metric))),
                 *estimate_cells(measured, metric),
-                *count_cells(measured),
+                *count_cells(measured, cases),
             )
         )
     return table(

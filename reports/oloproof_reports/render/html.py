@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 
 from oloproof_reports.render.descriptions import description_html
 from oloproof_reports.render.plain_text import inert
-from oloproof_reports.view.blocks import Badge, Block, Inline, Listing, Page
+from oloproof_reports.view.blocks import Badge, Block, Inline, Listing, Page, Row, Table
 from oloproof_schema.canonical import encode
 
 _HERE = Path(__file__).parent
@@ -44,6 +44,8 @@ class HtmlWriter:
         self._embedded: dict[str, str] = {}
         self._embedded_bytes = 0
         self._root: str | None = None
+        self._has_list = False
+        self._drawn_row = lru_cache(maxsize=20_000)(self._draw_row)
         self._drawn_inline = lru_cache(maxsize=20_000)(self._draw_inline)
         self._templates = Environment(
             loader=FileSystemLoader(_HERE / "templates"),
@@ -57,6 +59,7 @@ class HtmlWriter:
             "inline": self._inline,
             "block": self._block,
             "href": self._href,
+            "rows": self._table_rows,
             "zip": zip,
             "described": lambda source: Markup(description_html(source)),
         }
@@ -87,16 +90,18 @@ class HtmlWriter:
         return self._templates.get_template("badge.svg").render(badge=badge)
 
     def _body(self, page: Page) -> Markup:
+        self._has_list = any(isinstance(block, Listing) for block in page.blocks)
         return Markup("\n").join(map(self._block, page.blocks))
 
     def _layout(self, page: Page, body: Markup, inside: object = None, **context: object) -> str:
-        searchable = any(isinstance(block, Listing) for block in page.blocks)
         layout = self._templates.get_template("page.html")
-        return _visible(layout.render(page=page, body=body, inside=inside, searchable=searchable, **context))
+        return _visible(layout.render(page=page, body=body, inside=inside, searchable=self._has_list, **context))
 
-    def _href(self, path: str) -> str:
-        """Empty in a single file, which has nothing to link to."""
-        return "" if self._root is None else self._root + html_file(path)
+    def _href(self, path: str, view: str = "") -> str:
+        """A single file can link only to a view of its own list."""
+        if self._root is None:
+            return f"#{view}" if view and self._has_list else ""
+        return self._root + html_file(path) + (f"#{view}" if view else "")
 
     def _keep_picture(self, digest: str) -> bool:
         """A single file takes the first pictures that it has room for."""
@@ -109,9 +114,17 @@ class HtmlWriter:
 
     def _block(self, block: Block) -> Markup:
         if isinstance(block, Listing):
-            self._rows = {block.number: self._macros["table_rows"](block.table)}
+            self._rows = {block.number: self._table_rows(block.table)}
             return self._macros["Listing"](block, self._rows[block.number])
         return self._macros[type(block).__name__](block)
+
+    def _table_rows(self, table: Table) -> Markup:
+        kinds = tuple(column.kind for column in table.columns)
+        return Markup("".join([self._drawn_row(row, kinds, self._root) for row in table.rows]))
+
+    def _draw_row(self, row: Row, kinds: tuple[str, ...], root: str | None) -> Markup:
+        """Run after run lists the same cases with the same results."""
+        return self._macros["Row"](row, kinds)
 
     def _inline(self, node: Inline) -> str:
         return node if isinstance(node, str) else self._drawn_inline(node, self._root)

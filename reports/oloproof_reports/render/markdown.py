@@ -65,8 +65,8 @@ class MarkdownWriter:
                 return f"{_SYMBOLS[tone]} {_text(word)}"
             case view.Mark(tone):
                 return _SYMBOLS[tone]
-            case view.Link(label, path):
-                return self._link(self.inline(label), path)
+            case view.Link(label, path, _, is_count):
+                return self.inline(label) if is_count else self._link(self.inline(label), path)
             case view.Lines(items):
                 return "<br>".join(map(self.inline, items))
             case view.Fields(items):
@@ -126,9 +126,11 @@ class MarkdownWriter:
                 return self._rules(block)
             case view.Table():
                 return self._view_table(block)
-            case view.Listing(table, _, paths, _, status):
+            case view.Listing(table, _, paths, _, status, left_out):
                 pager = self._menu([(str(at), path) for at, path in enumerate(paths, 1)]) if len(paths) > 1 else ""
-                return "\n\n".join(filter(None, (self.inline(status), pager, self._view_table(table))))
+                return "\n\n".join(
+                    filter(None, (self.inline((status, " ", left_out)).rstrip(), pager, self._view_table(table)))
+                )
             case view.Charts(charts):
                 rows = [(code(c.title), code(c.sparkline), _text(c.value), _text(c.note)) for c in charts if c.note]
                 return _table(("Name", "Trend", "Newest", "Notes"), ("---", "---", "--:", "---"), rows) if rows else ""
@@ -151,7 +153,8 @@ class MarkdownWriter:
     def _rules(self, block: view.Rules) -> str:
         labels = ("Result", "Rule", "Metric", "Measured", block.interval_name, "Needs", "Cases")
         rows = [
-            (self.inline(rule.badge), code(rule.name), *map(_text, (*rule.columns, rule.tally))) for rule in block.rules
+            (self.inline(rule.badge), code(rule.name), *map(self.inline, (*rule.columns, rule.tally)))
+            for rule in block.rules
         ]
         abouts = [
             f"{code(rule.name)}: {description_markdown(rule.description)}" for rule in block.rules if rule.description

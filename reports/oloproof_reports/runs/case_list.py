@@ -1,23 +1,28 @@
 """A run's cases, failures first."""
 
 from collections import Counter
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
 from math import inf
 from typing import Any
 
 from oloproof_reports import sentences
-from oloproof_reports.runs.cases import read_rows, went_wrong
+from oloproof_reports.runs.case_filters import Facet, content_facets, public_facets
+from oloproof_reports.runs.cases import CaseRows, went_wrong
 from oloproof_reports.view import blocks as view
-from oloproof_reports.view.content import content_note, field_lines, may_show, shown_answer, shown_value, spelled
+from oloproof_reports.view.content import content_note, field_lines, may_show, shown_answer, shown_line, spelled
 from oloproof_reports.view.pieces import clip, code, joined, muted, prose, short
 from oloproof_reports.view.records import path_of
+from oloproof_reports.view.selections import Selections
 from oloproof_reports.view.tables import Room, listings
+from oloproof_schema.comparison.record import SinceBefore
 from oloproof_schema.record import Evidence
+from oloproof_schema.runs.plan import read_plan
 from oloproof_schema.runs.record import Run
 from oloproof_schema.scoring.plan import Metric
 from oloproof_schema.standing.result import RunEntry
-from oloproof_schema.table import PUBLIC_ID, Score, is_excluded, note_column, score_column
+from oloproof_schema.table import Score, is_excluded, note_column, score_column
 
 _BADGES = {
     "failed": view.Badge("bad", "Failed"),
@@ -85,52 +90,51 @@ def _rows_by_state(metrics: Sequence[Metric], columns: Sequence[list[Score]]) ->
     return states | {"passed" if all(metric.passes_or_fails for metric in metrics) else "scored": left}
 
 
-def case_blocks(
-    evidence: Evidence, entry: RunEntry, room: Room, content: bool
-) -> tuple[list[view.Block], list[view.Listing]]:
+@dataclass(frozen=True)
+class CaseList:
+    lead: list[view.Block]
+    parts: list[view.Listing]
+    selections: Selections
+    has_content: bool
+
+
+def case_list(evidence: Evidence, entry: RunEntry, since: SinceBefore | None, room: Room, content: bool) -> CaseList:
     run = entry.run
     states, totals = _choose(evidence, run, room.rows)
-    shown = may_show(evidence, run, content)
-    metrics = _of_cases(run)
-    scores = [score_column(metric.name) for metric in metrics]
-    extra = _content_columns(run) if shown else []
-
-    @cache
-    def result(state: str, values: tuple[Score, ...]) -> tuple[view.Inline, str]:
-        wrong = [f"m{at}" for at, pair in enumerate(zip(values, metrics, strict=True)) if went_wrong(*pair)]
-        return _findings(values, metrics), " ".join([state, *wrong])
-
-    rows = {}
-    for case in read_rows(evidence, run.table, states, ["id" if shown else PUBLIC_ID, *scores, *extra]):
-        state = states[case["row"]]
-        findings, tags = result(state, tuple([case[name] for name in scores]))
-        cells = _content_cells(case, state, findings) if shown else (clip(case["id"]), _BADGES[state], findings)
-        rows[case["row"]] = view.Row(cells, tags)
+    cases, shown = CaseRows(evidence, run.table, states), may_show(evidence, run, content)
+    in_order = [states[row] for row in cases.rows]
+    results = view.Filter("Result", [(state, badge.word) for state, badge in _BADGES.items() if totals[state]])
+    facets = [Facet(results, [in_order]), *public_facets(cases, run, since)]
+    findings = cache(partial(_findings, _of_cases(run)))
+    found = map(findings, *(cases.cells(score_column(metric.name)).values for metric in run.metrics))
     columns = [view.Column("Case", "name"), view.Column("Result", "short"), view.Column("Findings")]
     if shown:
-        columns[1:] = [
-            view.Column("Result"),
-            *(view.Column(label, "content") for label in ("Input", "Expected", "Output")),
-        ]
-    counts = [(state, f"{totals[state]:,} {state}") for state in _BADGES if totals[state]]
-    filters = [view.Filter("Result", [(state, _BADGES[state].word) for state, _ in counts])]
-    if len(run.metrics) > 1:
-        filters.append(
-            view.Filter("Went wrong on", [(f"m{at}", metric.name) for at, metric in enumerate(run.metrics[:200])])
-        )
+        plan = read_plan(evidence, run.plan)
+        ruling = read_plan(evidence, entry.gating.record.plan or run.plan) if entry.gating else plan
+        facets += content_facets(cases, run, entry.verdict.public, plan, ruling)
+        columns[1:] = [view.Column("Result"), *(view.Column(n, "content") for n in ("Input", "Expected", "Output"))]
+        cells = _content_cells(cases, run, in_order, found)
+    else:
+        cells = zip(cases.public_ids(), map(_BADGES.__getitem__, in_order), found, strict=True)
+    tags = (" ".join(filter(None, own)) for own in zip(*(c for facet in facets for c in facet.tags), strict=True))
+    rows = dict(zip(cases.rows, map(view.Row, cells, tags), strict=True))
     whole = view.Table("Cases", columns, [rows[row] for row in states])
     rest = f"`oloproof inspect {short(entry.stored.id)}` shows any case with `--case ID`, and more with `--failures`."
-    lead = view.Paragraph(joined((view.Badge(_BADGES[state].tone, words) for state, words in counts), " "))
+    filters = [facet.filter for facet in facets if facet.filter.options]
     parts = listings(path_of(entry.stored, "cases"), whole, run.table.cases, room, filters, rest)
-    notes = content_note(content, shown)
-    if any(name.startswith("image@") for name in extra):
-        notes.append(
-            view.Paragraph("A run keeps the images only of its first cases, and of the first that flipped.", muted=True)
-        )
-    return [lead, *notes], parts
+    selections = Selections(parts)
+    counts = (
+        selections.counting(view.Badge(_BADGES[state].tone, f"{totals[state]:,} {state}"), totals[state], state)
+        for state, _ in results.options
+    )
+    lead = [view.Paragraph(joined(counts, " ")), *content_note(content, shown)]
+    if shown and _image_columns(run):
+        note = "A run keeps the images only of its first cases, and of the first that flipped."
+        lead.append(view.Paragraph(note, muted=True))
+    return CaseList(lead, parts, selections, shown)
 
 
-def _findings(scores: Sequence[Score], metrics: Sequence[Metric]) -> view.Inline:
+def _findings(metrics: Sequence[Metric], *scores: Score) -> view.Inline:
     """What went wrong, and then every score that is not simply a pass."""
     pairs = sorted(zip(scores, metrics, strict=True), key=lambda pair: not went_wrong(*pair))
     lines: list[view.Inline] = [
@@ -147,29 +151,31 @@ def _findings(scores: Sequence[Score], metrics: Sequence[Metric]) -> view.Inline
     return view.Lines(tuple(lines)) if lines else ""
 
 
-def _content_columns(run: Run) -> list[str]:
-    notes = [note_column(metric.name) for metric in run.metrics]
-    images = [name for name in run.table.columns if name.startswith("image@")]
-    names = ["input", "expected", "metadata", "output", "error", *notes[:_MOST_FINDINGS], *images]
-    return [name for name in names if name in run.table.columns]
+def _image_columns(run: Run) -> list[str]:
+    return [name for name in run.table.columns if name.startswith("image@")]
 
 
-def _content_cells(case: dict[str, Any], state: str, findings: view.Inline) -> tuple[view.Inline, ...]:
-    notes = [
-        field_lines([(name.removeprefix("note:"), spelled(note["message"] if isinstance(note, dict) else note, 300))])
-        for name, note in case.items()
-        if note and name.startswith("note:")
-    ]
-    pictures = [
-        view.Picture(image["original"], "The case's image")
-        for name, image in case.items()
-        if image and name[:6] == "image@"
-    ]
-    metadata = [shown_value(case["metadata"])] if case.get("metadata") else []
-    return (
-        (clip(case["id"]), *metadata),
-        (_BADGES[state], findings, *notes),
-        (shown_value(case["input"]), *pictures[:1]),
-        shown_value(case["expected"]),
-        shown_answer(case["output"], case["error"]),
-    )
+def _content_cells(
+    cases: CaseRows, run: Run, states: list[str], findings: Iterable[view.Inline]
+) -> Iterator[tuple[view.Inline, ...]]:
+    """Column by column, since most cases have no note, image or error."""
+    names: list[view.Inline] = list(map(clip, cases.cells("id").values))
+    results: list[view.Inline] = list(zip(map(_BADGES.__getitem__, states), findings, strict=True))
+    inputs, expected, outputs = (list(map(shown_line, cases.cells(n).lines)) for n in ("input", "expected", "output"))
+    for at, line in enumerate(cases.cells("metadata").lines):
+        if line not in (b"null", b"{}"):
+            names[at] = names[at], shown_line(line)
+    for metric in run.metrics[:_MOST_FINDINGS]:
+        for at, note in _present(cases, note_column(metric.name)):
+            text = spelled(note["message"] if isinstance(note, dict) else note, 300)
+            results[at] = results[at], field_lines([(metric.name, text)])
+    for at, image in {at: image for name in _image_columns(run) for at, image in _present(cases, name)}.items():
+        inputs[at] = inputs[at], view.Picture(image["original"], "The case's image")
+    for at, error in _present(cases, "error"):
+        outputs[at] = shown_answer(None, error)
+    return zip(names, results, inputs, expected, outputs, strict=True)
+
+
+def _present(cases: CaseRows, column: str) -> list[tuple[int, Any]]:
+    values = cases.cells(column).values if column in cases.table.columns else []
+    return [(at, value) for at, value in enumerate(values) if value]

@@ -2,19 +2,20 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
+from oloproof_schema.cells import Lines, data_of
 from oloproof_schema.privacy import public_id
 from oloproof_schema.record import Evidence
 from oloproof_schema.runs.record import Run
 from oloproof_schema.scoring.plan import Metric
-from oloproof_schema.table import MISSING, PUBLIC_ID, Score, Table, score_column
+from oloproof_schema.table import PUBLIC_ID, Score, Table, is_missing, score_column
 
 
 def went_wrong(score: Score, metric: Metric) -> bool:
     """Failed or missing."""
-    return score.startswith(MISSING) if isinstance(score, str) else metric.of_cases.failed(score)
+    return is_missing(score) or metric.of_cases.failed(score)
 
 
 def wrong_rows(evidence: Evidence, run: Run) -> list[int]:
@@ -26,25 +27,34 @@ def wrong_rows(evidence: Evidence, run: Run) -> list[int]:
     return sorted(rows)
 
 
+class CaseRows:
+    """Some rows of a table, which count from its start. A column is read when it is first asked for."""
+
+    def __init__(self, evidence: Evidence, table: Table, rows: Iterable[int]) -> None:
+        self.evidence, self.table, self.rows = evidence, table, sorted(rows)
+        self._read: dict[str, Lines] = {}
+
+    def cells(self, column: str) -> Lines:
+        if column not in self._read:
+            self._read[column] = Lines(b"".join(map(data_of, self._parts(column))))
+        return self._read[column]
+
+    def _parts(self, column: str) -> Iterator[list[bytes]]:
+        spans = pairwise(accumulate(self.table.sizes, initial=0))
+        for digest, (start, stop) in zip(self.table.columns[column], spans, strict=True):
+            if here := self.rows[bisect_left(self.rows, start) : bisect_left(self.rows, stop)]:
+                yield self.evidence.cells(digest).take([row - start for row in here]).lines
+
+    def public_ids(self) -> list[str]:
+        if PUBLIC_ID in self.table.columns:
+            return self.cells(PUBLIC_ID).values
+        return list(map(public_id, self.cells("id").values, self.rows))
+
+
 def read_rows(
     evidence: Evidence, table: Table, rows: Iterable[int], columns: Sequence[str]
 ) -> Iterator[dict[str, Any]]:
-    """Some columns of some rows, which count from the table's start, in the table's order. Each has its `row`.
-
-    Asking for PUBLIC_ID gives each an `id` that may be published.
-    """
-    wanted = sorted(rows)
-    if PUBLIC_ID in columns:
-        table = table.model_copy(
-            update={"columns": table.columns | {"id": table.columns.get(PUBLIC_ID, table.columns["id"])}}
-        )
-        for case in read_rows(evidence, table, wanted, ["id", *(name for name in columns if name != PUBLIC_ID)]):
-            yield case | {"id": public_id(case["id"], case["row"])}
-        return
-    for chunk, (start, size) in enumerate(zip(accumulate(table.sizes, initial=0), table.sizes, strict=False)):
-        if here := wanted[bisect_left(wanted, start) : bisect_left(wanted, start + size)]:
-            values = [
-                evidence.cells(table.columns[name][chunk]).take([row - start for row in here]).values
-                for name in columns
-            ]
-            yield from (dict(zip(("row", *columns), cells, strict=True)) for cells in zip(here, *values, strict=True))
+    """Some columns of some rows, in the table's order. Each has its `row`."""
+    cases = CaseRows(evidence, table, rows)
+    for cells in zip(cases.rows, *(cases.cells(name).values for name in columns), strict=True):
+        yield dict(zip(("row", *columns), cells, strict=True))

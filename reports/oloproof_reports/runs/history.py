@@ -7,7 +7,7 @@ from oloproof_reports.sentences import when
 from oloproof_reports.view import charts
 from oloproof_reports.view.blocks import Block, Chart, Charts, Column, Inline, Paragraph, Table
 from oloproof_reports.view.pieces import clip, metric_named, short
-from oloproof_reports.view.records import record_table, verdict_badge
+from oloproof_reports.view.records import path_of, record_table, verdict_badge
 from oloproof_schema.scoring.plan import Metric
 from oloproof_schema.standing.result import RunEntry
 
@@ -61,6 +61,7 @@ def _trend(entries: Sequence[RunEntry], metric: Metric) -> Chart | None:
         reading = charts.reading(measured, metric, label, f"Run {short(entry.stored.id)}, {when(entry.run.created_at)}")
         charts.apply_rule(reading, entry.verdict, metric)
         reading.after_break, suite = entry.run.fingerprints.suite != suite, entry.run.fingerprints.suite
+        reading.path = path_of(entry.stored)
         readings.append(reading)
     last = series[-1][1]
     note = sentences.interval(last, metric) + (", lower is better" if metric.lower_is_better else "")

@@ -1,6 +1,6 @@
 """This module gives the first page of a run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -9,17 +9,22 @@ from oloproof_reports.comparison.since_before import change_blocks
 from oloproof_reports.labels.trust import trust_blocks
 from oloproof_reports.leakage.summary import leakage_blocks
 from oloproof_reports.release.verdict import metric_table, rule_blocks
+from oloproof_reports.runs.case_list import CaseList
 from oloproof_reports.runs.summary import error_blocks, run_banner
 from oloproof_reports.scoring.page import confusion_blocks, curve_blocks, slice_blocks
 from oloproof_reports.sentences import when
 from oloproof_reports.view.blocks import Banner, Block, Bullets, Fold, Heading, Inline, Link, Paragraph
-from oloproof_reports.view.pieces import clip, code, described, muted, section, short
+from oloproof_reports.view.pieces import clip, code, described, muted, prose, section, short
 from oloproof_reports.view.records import path_of, run_link
+from oloproof_reports.view.selections import NO_LIST, Selections
 from oloproof_schema.comparison.record import SinceBefore
 from oloproof_schema.errors import counted
+from oloproof_schema.record import Evidence
 from oloproof_schema.runs.plan import BASELINE
 from oloproof_schema.scoring.plan import Metric
 from oloproof_schema.standing.result import RunEntry
+
+_UNLINKED = "Which cases these are is case content. With `--include-content`, each count links to them."
 
 
 def run_title(entry: RunEntry) -> str:
@@ -40,31 +45,38 @@ def entry_banner(entry: RunEntry) -> Banner:
     return replace(banner, reasons=[*banner.reasons, f"Since the run was decided, a later check {found}."])
 
 
-def run_blocks(entry: RunEntry, since: SinceBefore | None) -> list[Block]:
-    run, verdict = entry.run, entry.verdict
+def run_blocks(
+    evidence: Evidence, entry: RunEntry, since: SinceBefore | None, listed: CaseList, compared: Mapping[str, Selections]
+) -> list[Block]:
+    """`compared` has the list of each comparison, by its id."""
+    run, verdict, cases = entry.run, entry.verdict, listed.selections
+    slices, confusions = slice_blocks(entry, cases), confusion_blocks(run.confusions, cases)
+    for blocks in () if listed.has_content else filter(None, (slices, confusions)):
+        blocks.append(Paragraph(prose(_UNLINKED), muted=True))
     return [
         *_checkpoint_note(entry),
         entry_banner(entry),
         *described(run.description),
-        *section("Rules", rule_blocks(verdict, run.metrics)),
-        *section("Metrics", [*metric_table(verdict, run.metrics), *_metric_descriptions(run.metrics)]),
-        *section("Against the baseline", _baseline_blocks(entry)),
+        *section("Rules", rule_blocks(verdict, run.metrics, cases)),
+        *section("Metrics", [*metric_table(verdict, run.metrics, cases=cases), *_metric_descriptions(run.metrics)]),
+        *section("Against the baseline", _baseline_blocks(entry, compared)),
         *section("Pictures", curve_blocks(run.curves)),
-        *section("Since the run before", change_blocks(entry, since)),
-        *section("Slices", slice_blocks(entry)),
-        *section("Confusion", confusion_blocks(run.confusions)),
-        *section("Errors and missing cases", error_blocks(run, verdict)),
+        *section("Since the run before", change_blocks(evidence, entry, since, cases)),
+        *section("Slices", slices),
+        *section("Confusion", confusions),
+        *section("Errors and missing cases", error_blocks(run, verdict, cases)),
         *section("Judges", trust_blocks([s for s in verdict.standings if s.subject == "evaluator"])),
         *section("Leakage", leakage_blocks(verdict.leakage)),
         *section("What this evidence cannot tell you", [Bullets(_limits(entry))]),
     ]
 
 
-def _baseline_blocks(entry: RunEntry) -> list[Block]:
-    for stored in [each for each in entry.comparisons if each.record.baseline == entry.run.baseline][-1:]:
+def _baseline_blocks(entry: RunEntry, compared: Mapping[str, Selections]) -> list[Block]:
+    opponents = {entry.run.baseline, *(decision.opponent for decision in entry.verdict.decisions)}
+    for stored in [each for each in entry.comparisons if each.record.baseline in opponents][-1:]:
         cases = Link("the cases that changed", path_of(stored))
         return [
-            *difference_table(stored.record),
+            *difference_table(stored.record, compared.get(stored.id, NO_LIST)),
             Paragraph(("See ", cases, ", and the baseline's run ", run_link(stored.record.baseline), ".")),
         ]
     return []

@@ -12,28 +12,29 @@ from oloproof_reports.view.records import path_of
 from oloproof_reports.view.tables import table
 from oloproof_schema.record import Evidence
 from oloproof_schema.runs.plan import RunPlan
-from oloproof_schema.runs.record import Run
+from oloproof_schema.runs.record import Result, Run
 from oloproof_schema.standing.result import RunEntry
 from oloproof_schema.table import score_column
 
 _MOST_BOXES = 120
 _MOST_CHUNKS = 3
+_DIGESTS = (
+    "Only the digest of a file's bytes is what `sha256sum` gives. One of meaning ignores layout, comments and line "
+    "endings, and a folder's covers the names and digests of its files."
+)
 
 
 def run_document(entry: RunEntry) -> dict[str, Any]:
     run = entry.run
     return {
-        "run_id": entry.stored.id,
         "project": run.project,
         "spec": run.spec,
         "created_at": run.created_at,
         "decided_at": entry.decided_at,
         "system": {"name": run.system.name, "version": run.system.version, "digest": run.system.digest},
-        "plan_digest": run.plan_digest,
         "fingerprints": run.fingerprints.plain(),
         "cases": run.table.cases,
-        "attempts": run.attempts,
-        **entry.verdict.public.to_json(),
+        **Result(entry.stored, entry.verdict).public.to_json(),
         "later_leakage": entry.verdict.leakage.plain() if entry.later_leakage else None,
         "scores": {metric.name: run.table.columns[score_column(metric.name)] for metric in run.metrics},
     }
@@ -47,7 +48,11 @@ def provenance_blocks(entry: RunEntry, plan: RunPlan, evidence: Evidence, conten
     files |= {path: ("read by an evaluator", digest) for path, digest in run.evaluator_files.items()}
     if shown := may_show(evidence, run, content):
         files |= {path: ("read by the system", digest) for path, digest in run.footprint_in(evidence).files.items()}
-    inputs = [(code(path), role, _digest(digest)) for path, (role, digest) in files.items()]
+    inputs = [
+        (code(path), role, "meaning" if role in ("spec", "suite") else "bytes", _digest(digest))
+        for path, (role, digest) in files.items()
+    ]
+    columns = [Column("File", "name"), Column("Role", "short"), Column("Digest of", "short"), Column("Digest")]
     scores = [(code(metric.name), _chunks(run.table.columns[score_column(metric.name)])) for metric in run.metrics]
     json = Link("The same numbers as JSON", f"{path_of(entry.stored, 'run')}.json")
     return [
@@ -59,9 +64,7 @@ def provenance_blocks(entry: RunEntry, plan: RunPlan, evidence: Evidence, conten
             ],
         ),
         *section("Digests", [Facts(_identities(entry)), *([Paragraph(json)] if linked else [])]),
-        *section(
-            "Inputs", table("Inputs", [Column("File", "name"), Column("Role", "short"), Column("SHA-256")], inputs)
-        ),
+        *section("Inputs", [*table("Inputs", columns, inputs), Paragraph(prose(_DIGESTS), muted=True)]),
         *content_note(content, shown, "The names of the files that the system opened"),
         *section(
             "Scores",

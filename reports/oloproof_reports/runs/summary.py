@@ -20,12 +20,14 @@ from oloproof_reports.release.verdict import (
 from oloproof_reports.view.blocks import Banner, Block, Bullets, Column, Inline, Link, Summary
 from oloproof_reports.view.pieces import case_name, code, folded, metric_named, prose, short, some_ids
 from oloproof_reports.view.records import path_of, stamp_of
+from oloproof_reports.view.selections import NO_LIST, Selections, score_tag, tag
 from oloproof_reports.view.tables import table
 from oloproof_schema.errors import counted
 from oloproof_schema.record import Stored
 from oloproof_schema.release.verdict import Measurement, Verdict
-from oloproof_schema.runs.record import Result, Run
+from oloproof_schema.runs.record import ErrorGroup, Result, Run
 from oloproof_schema.scoring.plan import Metric
+from oloproof_schema.table import is_cause_column
 
 _TITLES = {"ALLOW": "Release allowed", "WARN": "Release allowed, with warnings", "BLOCK": "Release blocked"}
 _MOST_SLICES = 5
@@ -105,15 +107,24 @@ def _weakest_slices(verdict: Verdict, metrics: Sequence[Metric]) -> list[Block]:
     return table("Weakest slices", columns, rows)
 
 
-def error_blocks(run: Run, verdict: Verdict) -> list[Block]:
+def error_blocks(run: Run, verdict: Verdict, cases: Selections = NO_LIST) -> list[Block]:
     """Failed calls by cause, then the cases that are missing though their call worked."""
     errors = run.errors
+    has_one_call_a_case = sum(map(is_cause_column, run.table.columns)) == 1
+
+    def named(group: ErrorGroup) -> Inline:
+        ids, cause = list(map(case_name, group.examples)), tag("error", group.kind, group.type)
+        if has_one_call_a_case or not (link := cases.link("all their cases", cause)):
+            return some_ids(ids, group.count)
+        # The calls for a case's copies and repeats each count, so their number is not one of cases.
+        return some_ids(ids, 0), "; see ", link
+
     rows: list[tuple[Inline, ...]] = [
         (
             prose(sentences.cause(g.kind)),
             code(g.type),
-            f"{g.count:,}",
-            some_ids(list(map(case_name, g.examples)), g.count),
+            cases.number(g.count, tag("error", g.kind, g.type)) if has_one_call_a_case else f"{g.count:,}",
+            named(g),
         )
         for g in errors
     ]
@@ -124,7 +135,12 @@ def error_blocks(run: Run, verdict: Verdict) -> list[Block]:
     )
     examples = {(group.type, group.kind): some_ids(group.examples, group.count) for group in run.unscored}
     others = [
-        (prose(sentences.cause(cause)), code(name), f"{n:,}", examples.get((name, cause), ""))
+        (
+            prose(sentences.cause(cause)),
+            code(name),
+            cases.number(n, score_tag(name, "missing", cause)),
+            examples.get((name, cause), ""),
+        )
         for (name, cause), n in unscored.most_common()
     ]
     return [

@@ -4,10 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from oloproof_reports import sentences
+from oloproof_reports.release.case_links import count_cell
 from oloproof_reports.release.verdict import estimate_cells, estimate_columns
+from oloproof_reports.runs.case_filters import MOST_MATRICES, OTHER_LABEL, cell_tag
 from oloproof_reports.view import charts
 from oloproof_reports.view.blocks import Block, Charts, Column, Fold, Paragraph, Row, Shade, Span, Table
 from oloproof_reports.view.pieces import code, metric_named, prose
+from oloproof_reports.view.selections import Selections
 from oloproof_reports.view.tables import table
 from oloproof_schema.errors import counted
 from oloproof_schema.release.verdict import Measurement
@@ -18,7 +21,7 @@ from oloproof_schema.standing.result import RunEntry
 _MOST_SLICED_METRICS = 8
 
 
-def slice_blocks(entry: RunEntry) -> list[Block]:
+def slice_blocks(entry: RunEntry, cases: Selections) -> list[Block]:
     """A table for each metric. The one whose slices differ most comes first, and the rest are folded."""
     verdict, metrics = entry.verdict.public, entry.run.metrics
     by_metric: defaultdict[str, list[Measurement]] = defaultdict(list)
@@ -34,7 +37,7 @@ def slice_blocks(entry: RunEntry) -> list[Block]:
 
     blocks: list[Block] = []
     for name in sorted(by_metric, key=interest)[:_MOST_SLICED_METRICS]:
-        rows = _slice_table(entry, metric_named(name, metrics), by_metric[name])
+        rows = _slice_table(entry, metric_named(name, metrics), by_metric[name], cases)
         lead = Paragraph(
             (code(name), ", worst first." if metric_named(name, metrics).has_direction else ", lowest first.")
         )
@@ -48,38 +51,44 @@ def slice_blocks(entry: RunEntry) -> list[Block]:
     return blocks
 
 
-def _slice_table(entry: RunEntry, metric: Metric, slices: list[Measurement]) -> list[Block]:
+def _slice_table(entry: RunEntry, metric: Metric, slices: list[Measurement], cases: Selections) -> list[Block]:
     overall = next((m.estimate for m in entry.verdict.metrics if m.metric == metric.name), None)
     scale = charts.scale_for(slices, metric, [overall])
     sign = -1 if metric.lower_is_better else 1
+    bad = [sentences.outcomes(metric)[1]] * any(m.failures is not None for m in slices)
     rows = [
-        (code(m.scope or ""), *estimate_cells(m, metric), scale.bar(m, overall), f"{m.cases.observed:,}")
+        (
+            code(m.scope or ""),
+            *estimate_cells(m, metric),
+            scale.bar(m, overall),
+            count_cell(m, "observed", m.cases.observed, cases),
+            *(count_cell(m, word, m.failures or 0, cases) for word in bad),
+        )
         for m in sorted(slices, key=lambda m: (m.estimate is None, sign * (m.estimate or 0)))
     ]
     against = Column(f"Against the whole suite, {sentences.number(overall, metric)}", "chart")
     columns = [Column("Slice", "name"), *estimate_columns(entry.verdict.confidence_level), against]
-    return table(f"{metric.name} by slice", [*columns, Column("Observed", "number")], rows, most=40)
+    columns += [Column(word.capitalize(), "number") for word in ("observed", *bad)]
+    return table(f"{metric.name} by slice", columns, rows, most=40)
 
 
-_MOST_MATRICES = 4
-
-
-def confusion_blocks(confusions: Sequence[Confusion]) -> list[Block]:
+def confusion_blocks(confusions: Sequence[Confusion], cases: Selections) -> list[Block]:
     blocks: list[Block] = []
-    for confusion in (each.public for each in confusions[:_MOST_MATRICES]):
+    for confusion in (each.public for each in confusions[:MOST_MATRICES]):
         others = any(counts[-1] for counts in confusion.counts)
-        predicted = [*confusion.labels, *(["(other)"] if others else [])]
+        predicted = [*confusion.labels, *([OTHER_LABEL] if others else [])]
         rows = []
         for row, (label, counts) in enumerate(zip(confusion.labels, confusion.counts, strict=True)):
-            cells = [Shade(f"{n:,}", round(n / max(sum(counts), 1), 2), at == row) for at, n in enumerate(counts)]
+            shades = [Shade(f"{n:,}", round(n / max(sum(counts), 1), 2), at == row) for at, n in enumerate(counts)]
+            cells = [cases.counting(each, counts[at], cell_tag(confusion, row, at)) for at, each in enumerate(shades)]
             rows.append(Row((Span("strong", label), *cells[: len(predicted)])))
         columns = [Column("Expected ↓ Predicted →", "short"), *(Column(label, "mark") for label in predicted)]
         blocks += [
             Paragraph((code(confusion.metric), ". The diagonal holds the right answers.")),
             Table(f"Confusion matrix of {confusion.metric}", columns, rows, compact=True),
         ]
-    if len(confusions) > _MOST_MATRICES:
-        blocks.append(Paragraph(f"These are the first {_MOST_MATRICES} of {len(confusions)} matrices.", muted=True))
+    if len(confusions) > MOST_MATRICES:
+        blocks.append(Paragraph(f"These are the first {MOST_MATRICES} of {len(confusions)} matrices.", muted=True))
     return blocks
 
 

@@ -11,7 +11,7 @@ from oloproof_reports.recipes.page import recipe_pages, recipe_table
 from oloproof_reports.render.html import HtmlWriter, asset, html_file
 from oloproof_reports.render.markdown import MarkdownWriter, markdown_file
 from oloproof_reports.runs import history
-from oloproof_reports.runs.case_list import case_blocks
+from oloproof_reports.runs.case_list import case_list
 from oloproof_reports.runs.page import run_blocks, run_subtitle, run_title
 from oloproof_reports.runs.provenance import provenance_blocks, run_document
 from oloproof_reports.standing.page import (
@@ -24,6 +24,7 @@ from oloproof_reports.standing.page import (
 from oloproof_reports.view.blocks import Badge, Block, Filter, Heading, Page, Table
 from oloproof_reports.view.pieces import clip
 from oloproof_reports.view.records import GRADE_TONES, path_of
+from oloproof_reports.view.selections import Selections
 from oloproof_reports.view.tables import EARLIER, NEWEST, Room, listings, with_listings
 from oloproof_schema.canonical import encode, pretty
 from oloproof_schema.comparison.record import SinceBefore
@@ -50,6 +51,8 @@ class SitePages:
             "Leakage": standing.leakage,
         }
         self.sections = [("Overview", "index"), *((name, f"{name.lower()}/index") for name in present if present[name])]
+        self._lists: dict[str, Selections] = {}
+        """Of the records whose cases a later page counts, by id."""
 
     def __iter__(self) -> Iterator[Page]:
         evidence, standing = self.evidence, self.standing
@@ -60,12 +63,14 @@ class SitePages:
         def room(stored: Stored[Record]) -> Room:
             return NEWEST if stored.id in newest else EARLIER
 
+        for compared in standing.comparisons:
+            pages = comparison_pages(evidence, compared, room(compared))
+            self._lists[compared.id] = Selections(block for page in pages for block in page.blocks)
+            yield from pages
         for run_id, entry in standing.runs.items():
             yield from self._run_pages(entry, run_id in newest)
         if self.own_runs:
             yield from _index("Runs", "run", history.run_table(self.own_runs))
-        for compared in standing.comparisons:
-            yield from comparison_pages(evidence, compared, room(compared))
         yield from _index("Comparisons", "comparison", comparison_table(standing.comparisons))
         for recipe in standing.recipes:
             yield from recipe_pages(evidence, recipe, room(recipe))
@@ -79,19 +84,24 @@ class SitePages:
     def _overviews(self) -> Iterator[Page]:
         for project in self.standing.projects:
             path = f"{project_folder(project, self.standing)}index"
-            yield Page(path, clip(project.name) or "Overview", project_subtitle(project), project_blocks(project))
+            yield Page(
+                path, clip(project.name) or "Overview", project_subtitle(project), project_blocks(project, self._lists)
+            )
         if len(self.standing.projects) > 1:
             summary = standing_summary(self.standing)
             yield Page("index", summary.title, [], [summary.banner, *summary.blocks])
 
     def _run_pages(self, entry: RunEntry, newest: bool) -> Iterator[Page]:
         plan = read_plan(self.evidence, entry.run.plan)
-        cases, parts = case_blocks(self.evidence, entry, NEWEST if newest else EARLIER, self.content)
+        since = self.since(entry)
+        cases = case_list(self.evidence, entry, since, NEWEST if newest else EARLIER, self.content)
+        if newest:
+            self._lists[entry.stored.id] = cases.selections
         contents = {
-            ("Summary", "index"): run_blocks(entry, self.since(entry)),
-            ("Cases", "cases"): cases,
+            ("Summary", "index"): run_blocks(self.evidence, entry, since, cases, self._lists),
+            ("Cases", "cases"): cases.lead,
             ("Robustness", "robustness"): robustness_blocks(
-                self.evidence, entry, plan, self.content, 12 if newest else 3
+                self.evidence, entry, plan, self.content, 12 if newest else 3, cases.selections
             ),
             ("Provenance", "provenance"): provenance_blocks(entry, plan, self.evidence, self.content, linked=True),
         }
@@ -99,7 +109,7 @@ class SitePages:
         for (_, name), blocks in contents.items():
             if blocks:
                 page = Page(path_of(entry.stored, name), run_title(entry), run_subtitle(entry), blocks, tabs)
-                yield from with_listings(page, parts if name == "cases" else [])
+                yield from with_listings(page, cases.parts if name == "cases" else [])
 
     def _drift_pages(self) -> Iterator[Page]:
         watched = [(p.name, spec, checks) for p in self.standing.projects for spec, checks in p.drift.items()]

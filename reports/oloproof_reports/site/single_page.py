@@ -2,7 +2,7 @@
 
 from oloproof_reports.metamorphic.page import robustness_blocks
 from oloproof_reports.recipes.page import recipe_pages
-from oloproof_reports.runs.case_list import case_blocks
+from oloproof_reports.runs.case_list import case_list
 from oloproof_reports.runs.page import run_blocks, run_subtitle, run_title
 from oloproof_reports.runs.provenance import provenance_blocks
 from oloproof_reports.view.blocks import Block, Heading, Page, Summary
@@ -37,12 +37,12 @@ def page_markdown(page: Page) -> str:
 
 def whole_run_page(evidence: Evidence, entry: RunEntry, since: SinceBefore | None, content: bool) -> Page:
     plan = read_plan(evidence, entry.run.plan)
-    lead, listings = case_blocks(evidence, entry, SINGLE_FILE, content)
+    cases = case_list(evidence, entry, since, SINGLE_FILE, content)
     blocks = [
-        *run_blocks(entry, since),
-        *section("Robustness", _beneath(robustness_blocks(evidence, entry, plan, content, most_pairs=6))),
+        *run_blocks(evidence, entry, since, cases, compared={}),
+        *section("Robustness", _beneath(robustness_blocks(evidence, entry, plan, content, 6, cases.selections))),
         *section("Provenance", _beneath(provenance_blocks(entry, plan, evidence, content, linked=False))),
-        *section("Cases", [*lead, *listings]),
+        *section("Cases", [*cases.lead, *cases.parts]),
     ]
     return Page("index", run_title(entry), run_subtitle(entry), blocks)
 

@@ -1,6 +1,6 @@
 """This module shows the standing: each project's answer, the evidence for and against it, and its history."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -18,6 +18,7 @@ from oloproof_reports.sentences import when
 from oloproof_reports.view.blocks import Badge, Banner, Block, Check, Checks, Inline, Link, Paragraph, Span, Summary
 from oloproof_reports.view.pieces import clip, described, metric_named, muted, prose, section, short
 from oloproof_reports.view.records import GRADE_TONES, leakage_badge, link_to, path_of, state_badge, verdict_badge
+from oloproof_reports.view.selections import Selections
 from oloproof_schema.canonical import digest_bytes
 from oloproof_schema.comparison.record import Comparison
 from oloproof_schema.drift.record import DriftCheck
@@ -138,14 +139,15 @@ def project_subtitle(project: ProjectStanding) -> list[Inline]:
     return [f"Last checked {when(max(times))}"] if times else []
 
 
-def project_blocks(project: ProjectStanding) -> list[Block]:
+def project_blocks(project: ProjectStanding, lists: Mapping[str, Selections]) -> list[Block]:
+    """`lists` has the cases of each newest run, by its id."""
     blocks: list[Block] = [project_banner(project), _checks(project)]
     for spec, history in project.runs.items():
         latest, recent, of = history[-1], history[-_RECENT_RUNS:], f" ({clip(spec)})" * (len(project.runs) > 1)
         every = [Paragraph(Link("All runs", "runs/index"))] if len(recent) < len(history) else []
         blocks += [
             *described(latest.run.description),
-            *section(f"Rules{of}", rule_blocks(latest.verdict, latest.run.metrics)),
+            *section(f"Rules{of}", rule_blocks(latest.verdict, latest.run.metrics, lists[latest.stored.id])),
             *section(f"Metrics over time{of}", trend_blocks(history)),
             *section(f"Recent runs{of}", [run_table(recent), *every]),
         ]

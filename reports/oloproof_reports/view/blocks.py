@@ -11,7 +11,7 @@ from msgspec import Struct
 Tone = Literal["good", "bad", "unsure", "review", "neutral"]
 
 
-class Node(Struct, frozen=True, gc=False):
+class Node(Struct, frozen=True, gc=False, cache_hash=True):
     """Nodes form trees, so the cycle collector need not walk them."""
 
 
@@ -33,10 +33,14 @@ class Mark(Node, frozen=True):
 
 
 class Link(Node, frozen=True):
-    """In a single file, only its label shows."""
+    """In a single file, only its label shows, unless it sets the filters of that file's list."""
 
     label: "Inline"
     path: str
+    view: str = ""
+    """The filters to set on the page's list, as its address spells them."""
+    is_count: bool = False
+    """A format without filters leaves it unlinked, as the whole list has another count."""
 
 
 class Lines(Node, frozen=True):
@@ -99,7 +103,7 @@ class Rule(Node, frozen=True):
     badge: Badge
     description: str | None
     finding: str
-    tally: str
+    tally: Inline
     notes: list[Inline]
     gauge: Gauge
     columns: tuple[str, str, str, str]
@@ -118,6 +122,7 @@ class Point(Node, frozen=True):
     band: tuple[float, float] | None
     tone: Tone | Literal["gap"]
     label: str
+    path: str = ""
 
 
 class Chart(Node, frozen=True):
@@ -223,7 +228,7 @@ class Column(Node, frozen=True):
 class Row(Node, frozen=True):
     cells: tuple[Inline, ...]
     tags: str = ""
-    """The filters' options that it matches, between spaces."""
+    """Between spaces. The tag `a.b` matches the options `a.b` and `a`."""
 
 
 class Table(Node, frozen=True):
@@ -238,6 +243,11 @@ class Filter(Node, frozen=True):
     options: list[tuple[str, str]]
     """Pairs of a tag and its label."""
 
+    @property
+    def key(self) -> str:
+        """Its name in a page's address."""
+        return self.label.lower().replace(" ", "-")
+
 
 class Listing(Node, frozen=True):
     """One page of a long table that can be searched."""
@@ -246,7 +256,9 @@ class Listing(Node, frozen=True):
     filters: Sequence[Filter]
     paths: list[str]
     number: int
-    status: Inline
+    status: str
+    left_out: Inline
+    """Empty when the pages hold the whole table."""
 
 
 class Pair(Node, frozen=True):

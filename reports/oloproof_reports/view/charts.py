@@ -101,6 +101,8 @@ class Reading:
     tone: Tone = "neutral"
     after_break: bool = False
     outage: bool = False
+    path: str = ""
+    """The page of its run or check."""
 
 
 def reading(measured: Measurement, metric: Metric, x_label: str, name: str) -> Reading:
@@ -150,6 +152,7 @@ def chart(
             reading.band and (scale.down(reading.band[1]), scale.down(reading.band[0])),
             "gap" if reading.outage else reading.tone,
             reading.label,
+            reading.path,
         )
         for x, reading in zip(places, readings, strict=True)
     ]

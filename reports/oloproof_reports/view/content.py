@@ -8,12 +8,15 @@ from typing import Any
 
 from oloproof_reports.view.blocks import Block, Fields, Inline, Paragraph, Quote, Span
 from oloproof_reports.view.pieces import clip, code, muted, prose
+from oloproof_schema.canonical import decode
+from oloproof_schema.chats import turns_of
 from oloproof_schema.errors import counted
 from oloproof_schema.fields import ABSENT, as_text
 from oloproof_schema.record import Evidence, Record
 
 LONGEST_TEXT = 600
 _MOST_FIELDS = 12
+_LONGEST_REMEMBERED = 5_000
 _LOOKS_LIKE_JSON = re.compile(r"-?[\d.]+(e[+-]?\d+)?|true|false|null|\s.*|.*\s|", re.DOTALL)
 
 
@@ -27,10 +30,12 @@ def content_note(asked: bool, shown: bool, what: str = "Inputs, outputs, images 
 
 
 def fields(value: Any, path: str = "") -> list[tuple[str, Any]]:
-    """A mapping's innermost values, by their dotted paths."""
+    """A mapping's innermost values, and a chat's turns, by their dotted paths."""
+    prefix = f"{path}." if path else ""
+    if type(value) is list and (turns := turns_of(value)):
+        return [(f"{prefix}{number} {role}", text) for number, (role, text) in enumerate(turns, 1)]
     if not (value and type(value) is dict):
         return [(path, value)]
-    prefix = f"{path}." if path else ""
     return [leaf for key, item in value.items() for leaf in fields(item, prefix + key)]
 
 
@@ -47,6 +52,9 @@ def shown_value(value: Any, against: Any = ABSENT) -> Inline:
         return muted("none")
     leaves = fields(value)
     first = leaves[:_MOST_FIELDS]
+    if len(first) < len(leaves) and any(map(turns_of, value.values() if type(value) is dict else [value])):
+        # The last turns are the ones that were answered.
+        first = [*leaves[:2], *leaves[2 - _MOST_FIELDS :]]
     longest = max(LONGEST_TEXT // len(first), 120)
     other = {} if against is ABSENT else dict(fields(against))
     lines: list[tuple[str, Inline]] = []
@@ -55,6 +63,16 @@ def shown_value(value: Any, against: Any = ABSENT) -> Inline:
         differs = other.get(path, item) != item and not isinstance(item, float) and len(text) < 40
         lines.append((path, Span("strong", text) if differs else text))
     return field_lines(lines, len(leaves) - len(first))
+
+
+def shown_line(line: bytes) -> Inline:
+    """Of a value as it is stored. Run after run has the same cases, so short ones are remembered."""
+    return _remembered(line) if len(line) < _LONGEST_REMEMBERED else shown_value(decode(line))
+
+
+@lru_cache(maxsize=20_000)
+def _remembered(line: bytes) -> Inline:
+    return shown_value(decode(line))
 
 
 @lru_cache(maxsize=256)

@@ -64,12 +64,13 @@ def listings(
     pages = _split(whole.rows, room)
     paths = [path, *(f"{path}-{number}" for number in range(2, len(pages) + 1))]
     listed = sum(map(len, pages))
-    left_out = f" The last {total - listed:,} are left out. {rest}".rstrip() if listed < total else ""
+    left_out = prose(f"The last {total - listed:,} are left out. {rest}".rstrip()) if listed < total else ""
     parts, start = [], 1
     for number, rows in enumerate(pages, 1):
         shown = f"{start:,} to {start + len(rows) - 1:,} of" if len(rows) < total else "all"
-        status = prose(f"Showing {shown} {total:,}.{left_out}")
-        parts.append(Listing(replace(whole, rows=rows), filters, paths, number, status))
+        parts.append(
+            Listing(replace(whole, rows=rows), filters, paths, number, f"Showing {shown} {total:,}.", left_out)
+        )
         start += len(rows)
     return parts
 

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Literal
 
 from oloproof_reports.view.blocks import Inline, Span
+from oloproof_reports.view.pieces import clip, muted
 from oloproof_schema.tokenising import spaced_tokens
 
 Change = Literal["same", "removed", "added"]
@@ -67,10 +68,26 @@ def _same_word(old: str, new: str) -> list[tuple[Change, str]]:
     return [("same", word), ("removed", old[len(word) :]), ("added", new[len(word) :])]
 
 
-def marked_sides(before: str, after: str) -> tuple[Inline, Inline]:
+def marked_sides(before: str, after: str, longest: int = 4_000) -> tuple[Inline, Inline]:
+    """The whole texts are compared. To fit in about `longest` characters, what they share gives way first."""
     parts = word_diff(before, after)
+    is_long = max(len(before), len(after)) > longest
     old, new = (
-        tuple(text if change == "same" else Span(change, text) for change, text in parts if change in ("same", side))
-        for side in ("removed", "added")
+        _side([part for part in parts if part[0] in ("same", side)], longest, is_long) for side in ("removed", "added")
     )
     return old, new
+
+
+def _side(parts: list[tuple[Change, str]], room: int, is_long: bool) -> Inline:
+    shown: list[Inline] = []
+    context = room // 8
+    for at, (change, text) in enumerate(parts):
+        if room <= 0:
+            return *shown, muted(f"… ({sum(len(rest) for _, rest in parts[at:]):,} more characters)")
+        if change == "same" and is_long and len(text) > 3 * context:
+            shown += [text[:context], muted(f" … ({len(text) - 2 * context:,} equal characters) … "), text[-context:]]
+            room -= 2 * context
+        else:
+            shown.append(text if change == "same" else Span(change, clip(text, max(room, context))))
+            room -= len(text)
+    return tuple(shown)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from oloproof_runtime.comparison.pairing import Pairing, moved_rows, pair_rows, shared_metrics
+from oloproof_runtime.comparison.pairing import Pairing, missing_rows, moved_rows, pair_rows, shared_metrics
 from oloproof_runtime.engine.context import Context, Needs
 from oloproof_runtime.labels.trust import least_trust
 from oloproof_runtime.leakage.status import status_now
@@ -33,7 +33,7 @@ def compare(step: CompareStep, context: Context, candidate: StoredRun, baseline:
         names = listed(unlike) or "any metric"
         raise InputError(f"the two runs did not score {names} in the same way", "run the baseline again")
     pairing = Pairing(candidate, baseline, pair_rows(candidate, baseline))
-    groups, ids = pairing.groups(), candidate.ids()
+    groups, ids = pairing.groups(), pairing.ids()
     trust = least_trust([baseline, candidate], list(metrics), policy, context.root)
     copies, support = pairing.copies(), candidate.plan.decide.min_slice_support
     measurements, changes, case_ids, shown_ids, decisions = [], [], {}, {}, {}
@@ -42,9 +42,10 @@ def compare(step: CompareStep, context: Context, candidate: StoredRun, baseline:
         pairs.candidate.groups, pairs.baseline.groups, pairs.candidate.copies = groups, groups, copies
         measurements.append(estimator.difference(pairs))
         moved, (new, old) = moved_rows(metric, pairs), estimator.sides(pairs)
+        changes.append(Changes(metric=metric, candidate=new, baseline=old, **{m: len(moved[m]) for m in moved}))
+        moved["missing"] = missing_rows(pairs) if measurements[-1].cases.missing else []
         case_ids[name] = {move: [ids[row] for row in rows] for move, rows in moved.items()}
         shown_ids[name] = {move: [public_id(ids[row], row) for row in rows] for move, rows in moved.items()}
-        changes.append(Changes(metric=metric, candidate=new, baseline=old, **{m: len(moved[m]) for m in moved}))
         for rule in (rule for rule in policy.comparison_rules if rule.metric == name):
             scoped = pairs.rows(pairing.scope_rows(rule.conditions)) if rule.scope else pairs
             decisions[rule.id] = decide_rule(

@@ -16,7 +16,7 @@ from oloproof_schema.cells import Cells, Lines
 from oloproof_schema.errors import InputError
 from oloproof_schema.scoring.plan import Metric
 from oloproof_schema.slices import Condition
-from oloproof_schema.table import MISSING
+from oloproof_schema.table import MISSING, is_excluded, is_missing
 from oloproof_stats.samples import Pairs, Sample
 
 _WHOLE = re.compile(rb"\.0(?=[,}\]\n])")
@@ -53,6 +53,10 @@ class Pairing:
         for each in (each for each in sample.facts.values() if hasattr(each, "ndim")):
             each[[row is None for row in rows]] = nan
         return replace(sample, scores=[_UNPAIRED if row is None else scores[row] for row in rows])
+
+    def ids(self) -> list[str]:
+        new, old = self.both(self.candidate.ids(), self.baseline.ids() if self.rows else [], None)
+        return [a or b for a, b in zip(new, old, strict=True)] if self.rows else new
 
     def groups(self) -> list[Hashable] | None:
         if not (self.candidate.plan.suite.groups or self.baseline.plan.suite.groups):
@@ -108,9 +112,22 @@ def shared_metrics(candidate: StoredRun, baseline: StoredRun) -> list[Metric]:
 
 
 def moved_rows(metric: Metric, pairs: Pairs) -> dict[str, list[int]]:
+    """For precision, a case that is left out stands between a false alarm and a true one."""
     moved: dict[str, list[int]] = {"fixed": [], "broken": []}
+    of_cases = metric.of_cases
     sides = zip(pairs.candidate.scores, pairs.baseline.scores, strict=True)
     for row, (new, old) in enumerate(sides if metric.moves_cases else ()):
-        if new != old and not isinstance(new, str) and not isinstance(old, str):
-            moved["fixed" if (new > old) != metric.of_cases.lower_is_better else "broken"].append(row)
+        if new == old or is_missing(new) or is_missing(old):
+            continue
+        if not isinstance(new, str) and not isinstance(old, str):
+            moved["fixed" if (new > old) != of_cases.lower_is_better else "broken"].append(row)
+        elif of_cases.passes_or_fails and is_excluded(new) != is_excluded(old):
+            is_fixed = of_cases.failed(old) if is_excluded(new) else not of_cases.failed(new)
+            moved["fixed" if is_fixed else "broken"].append(row)
     return moved
+
+
+def missing_rows(pairs: Pairs) -> list[int]:
+    """On either side."""
+    sides = zip(pairs.candidate.scores, pairs.baseline.scores, strict=True)
+    return [row for row, (new, old) in enumerate(sides) if is_missing(new) or is_missing(old)]

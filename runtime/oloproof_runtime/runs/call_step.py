@@ -22,7 +22,7 @@ from oloproof_schema.cells import Cells
 from oloproof_schema.plan import Plan
 from oloproof_schema.runs.plan import CallStep, RunPlan
 from oloproof_schema.systems.spec import SystemSpec
-from oloproof_schema.table import copy_column
+from oloproof_schema.table import CAUSE, copy_column
 
 WAITS = True
 _WORTH_A_HINT_S = 5
@@ -55,16 +55,20 @@ def run(step: CallStep, context: Context, needs: Needs) -> Outputs:
         calls.watch_pace = _batching_hint(step.system, calls) if is_first else None
         chunks = calls.answers(_questions(step, columns, reused, context), columns.sizes)
     output, ordinary = step.column("output"), _ordinary_variables(columns, context.plan)
+    causes: dict[int, dict[int, list[str]]] = {}
     for answers in chunks:
         if answers.unredacted:
             _unblank(answers, ordinary())
         columns.put_pieces(output, answers.chunk, answers.pieces(_PIECE_BYTES))
         columns.keep_unredacted(output, answers.chunk, answers.unredacted)
         columns.put(step.column("error"), answers.chunk, answers.error_lines())
+        causes[answers.chunk] = {row: [error["kind"], error["type"]] for row, error in answers.errors.items()}
         if step.metered:
             columns.put(
                 step.column("cost"), answers.chunk, encode_lines(list(map(answers.costs.get, range(len(answers.held)))))
             )
+    for chunk, failed in causes.items() if any(causes.values()) else ():
+        columns.put(step.column(CAUSE), chunk, encode_lines(list(map(failed.get, range(columns.sizes[chunk])))))
     if calls and step is context.plan.steps_of(CallStep)[-1]:
         context.caller(calls.job).dismiss()
     for copied in needs.all(Copied).values():

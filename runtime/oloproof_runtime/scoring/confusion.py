@@ -25,8 +25,7 @@ def confusion_of(columns: Columns, spec: ComparingEvaluator) -> Confusion | None
     ):
         for (truth, predicted, score), count in _distinct(expected, outputs, scores, spec).items():
             if not isinstance(score, str):
-                # "1" for 1 is wrong, and must not land on the diagonal.
-                pairs[str(truth), truth if score else None if predicted == truth else predicted] += count
+                pairs[Confusion.cell_of(truth, predicted, bool(score))] += count
         labels = sorted({truth for truth, _ in pairs}, key=lambda label: (label.isdecimal() and len(label), label))
         if len(labels) > _MOST_LABELS or any(len(label) > _LONGEST_LABEL for label in labels):
             return None

@@ -25,7 +25,7 @@ class Comparison(Record):
     baseline: Digest
     changes: list[Changes]
     case_ids: Digest
-    """The object that holds `{metric: {fixed: [id], broken: [id]}}`."""
+    """The object that holds `{metric: {fixed: [id], broken: [id], missing: [id]}}`. Early records lack `missing`."""
     verdict: Verdict
     """Its measurements are candidate minus baseline. A decision's `min` and `max` are where that must lie."""
 
@@ -70,3 +70,5 @@ class SinceBefore:
     """A sentence for each part of the identity that changed."""
     changes: list[Changes]
     """For the metrics that both scored in one way. Across two suites, no case counts as fixed or broken."""
+    rows: dict[str, dict[str, list[int]]]
+    """By metric, the cases that are `fixed`, `broken` and newly `missing`."""

@@ -82,6 +82,11 @@ class Confusion(Model):
     counts: list[list[int]]
     """A row for each expected label; a column for each predicted label, and a last one for any other output."""
 
+    @staticmethod
+    def cell_of(expected: str | None, predicted: str | None, is_right: bool) -> tuple[str, str | None]:
+        """A case's two labels. "1" for 1 is wrong, and must not land on the diagonal."""
+        return str(expected), expected if is_right else None if predicted == expected else predicted
+
     @property
     def public(self) -> "Confusion":
         rows = enumerate(zip(self.labels, self.counts, strict=True), 1)
