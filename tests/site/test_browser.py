@@ -1,4 +1,4 @@
-"""The examples' sites in Chromium, from disk and under a sub-path."""
+"""Whole sites in a browser, from disk and under a sub-path: the examples', and one with a long history."""
 
 import os
 import re
@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from support.browser import DESKTOP, PHONE, Visitor, hosted
+from support.browser import DESKTOP, PAPER, PHONE, Visitor, hosted
+from support.history import write_history
 from support.pages import publish, read_page, run_folder
 from support.project import Project, cases
 
@@ -38,12 +39,17 @@ oloproof drift check || test $? = 1
 """
 
 
-@pytest.fixture(scope="module", params=[MODEL_VALIDATION, LLM_DRIFT], ids=["model-validation", "llm-drift"])
+@pytest.fixture(
+    scope="module", params=[MODEL_VALIDATION, LLM_DRIFT, None], ids=["model-validation", "llm-drift", "history"]
+)
 def example(request, tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("example"))
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run(["bash", "-ec", request.param], cwd=project.root, env=environment, capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()
+    if request.param is None:
+        write_history(project)
+    else:
+        environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+        done = subprocess.run(["bash", "-ec", request.param], cwd=project.root, env=environment, capture_output=True)
+        assert done.returncode == 0, done.stderr.decode()
     publish(project, "--include-content")
     return project
 
@@ -51,6 +57,7 @@ def example(request, tmp_path_factory):
 def test_every_link_works_from_disk_and_under_a_sub_path(browser, example):
     site = example.root / "site"
     pages = {str(path.relative_to(site)) for path in site.rglob("*.html")}
+    assert max(path.stat().st_size for path in site.rglob("*")) < 1_000_000
     with hosted(site) as address:
         for base in (f"{site.as_uri()}/", address):
             with Visitor(browser, base) as visitor:
@@ -58,17 +65,32 @@ def test_every_link_works_from_disk_and_under_a_sub_path(browser, example):
                 assert visitor.problems == []
 
 
+def each_kind(example):
+    """The largest page of each kind, which has the most on it."""
+    paths = sorted(example.root.glob("si*/**/*.html"), key=lambda path: path.stat().st_size)
+    names = [str(path.relative_to(example.root)) for path in paths]
+    kinds = {re.sub(r"[0-9a-f]{12}|-\d+", "", name): name for name in names}
+    assert len(kinds) >= 3
+    return kinds.values()
+
+
 @pytest.mark.parametrize(("viewport", "scheme"), [(DESKTOP, "light"), (PHONE, "dark")], ids=["desktop", "phone"])
 def test_every_kind_of_page_is_accessible_and_fits(browser, example, viewport, scheme):
-    # The largest page of each kind has the most on it.
-    paths = sorted(example.root.glob("si*/**/*.html"), key=lambda path: path.stat().st_size)
-    kinds = {re.sub(r"[0-9a-f]{12}|-\d+", "", str(path.relative_to(example.root))): path for path in paths}
     with Visitor(browser, f"{example.root.as_uri()}/", viewport, color_scheme=scheme) as visitor:
-        for path in kinds.values():
-            page = visitor.open(str(path.relative_to(example.root)))
-            assert page.evaluate("getComputedStyle(document.body).margin") == "0px", path
-            assert not visitor.overflows() and visitor.violations() == [], path
-        assert len(kinds) >= 3 and visitor.problems == []
+        for name in each_kind(example):
+            page = visitor.open(name)
+            assert page.evaluate("getComputedStyle(document.body).margin") == "0px", name
+            assert not visitor.overflows() and visitor.cut_off("table:not(:has(th.mark)) td") == [], name
+            assert visitor.violations() == [], name
+        assert visitor.problems == []
+
+
+def test_printing_cuts_off_no_column(browser, example):
+    with Visitor(browser, f"{example.root.as_uri()}/", PAPER) as visitor:
+        visitor.page.emulate_media(media="print")
+        for name in each_kind(example):
+            visitor.open(name)
+            assert visitor.cut_off("th, td, .graph") == [], name
 
 
 def test_every_link_and_image_of_the_markdown_site_exists(example):
@@ -110,7 +132,7 @@ def test_search_and_filters_reach_every_page_by_keyboard(browser, paged):
                 expect(ids).to_have_count(own)
                 page.get_by_role("combobox", name="Result").select_option("Failed")
                 expect(ids).to_have_count(20)
-                page.get_by_role("combobox", name="Went wrong on").select_option("not_c")
+                page.get_by_role("combobox", name="Score").select_option("not_c: failed")
                 expect(ids).to_have_text(["c1119"])
                 assert visitor.problems == []
 

@@ -98,6 +98,15 @@ def test_a_failed_recipe_counts_and_its_runs_stay_out_of_the_history(seeded):
     assert len(tallies) == 100 and tallies[:3] == [("c50", "1 of 3"), ("c51", "2 of 3"), ("c0", "0 of 3")]
 
 
+def test_the_grid_of_seeds_does_not_hold_excluded_cases_against_the_recipe(project):
+    suite = [{"id": f"c{n}", "input": {"n": n}, "expected": {"label": "ab"[n >= 60]}} for n in range(100)]
+    recall = [{"type": "recall", "criterion": "correct", "field": "label", "positive": "a"}]
+    judge_recipe(project.setup(suite, SEEDED, evaluators=recall), 1, 2, 3)
+    grid = read_page(next(publish(project).glob("seeds/*/index.html")))
+    assert "passes under no seed (1)" in grid.text and "Excluded under every seed (40)" in grid.text
+    assert (grid.rows[-1][0], grid.rows[-1][-1]) == ("c99", "excluded")
+
+
 def test_a_store_of_one_recipe(seeded):
     assert judge_recipe(seeded, 1, 2, 3).code == 0
     assert overview(seeded)[0] == "The recipe passes"

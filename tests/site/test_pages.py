@@ -1,5 +1,6 @@
 """What the pages of a run say."""
 
+import hashlib
 import json
 import re
 from itertools import pairwise
@@ -7,7 +8,8 @@ from itertools import pairwise
 import pytest
 
 from support.pages import publish, read_page, run_folder
-from support.project import cases
+from support.perturbing import POLITE, label, relate
+from support.project import ECHO, cases
 
 RAISING = "def predict(case):\n    assert case['n'] < 90\n    return {'label': case['say']}\n"
 RULE = {"id": "accurate", "metric": "correct", "min": 0.85}
@@ -62,6 +64,59 @@ def test_a_run_says_what_changed_since_the_one_before(project):
     assert ["correct", "95.0%", "60.0%", "-35.0 points", "5", "40"] in page.rows
 
 
+def test_the_cases_broken_since_the_run_before_are_named_and_none_is_invented(project):
+    def changes(suite, app=ECHO, **config):
+        folder = run_folder(project.setup(suite, app, **config))
+        return read_page(publish(project) / folder / "index.html").text
+
+    changes(cases(45, 5))
+    worse = "def predict(case):\n    return {'label': 'b' if case['n'] in (3, 4) else case['say']}\n"
+    assert "correct, 2 broken: c3, c4." in changes(cases(45, 5), worse)
+    assert "broken" not in changes(cases(45, 5)[::-1], worse)
+    edited = [{"type": "regex", "criterion": "correct", "field": "label", "pattern": "b"}]
+    assert "broken" not in changes(cases(45, 5)[::-1], worse, evaluators=edited)
+
+
+def test_robustness_names_the_rule_and_shows_the_pairs_of_its_size(project):
+    suite = [{"id": f"c{n}", "input": {"x": n / 10}} for n in range(60)]
+    app = "def predict(case):\n    return {'label': case['x'] > 3}\n"
+    rules = [{"id": "steady", "metric": "flips_under_t_at_3", "max": 0.05}]
+    noise = {"kind": "numeric_noise", "scale": 1}
+    relate(project, suite, noise, "x", app, {"asserted_by": "a test", "sizes": [1, 3]}, rules=rules)
+    result = project.cli("run", "--json").json
+    page = read_page(next(publish(project, "--include-content").glob("runs/*/robustness.html")))
+    assert result["metrics"]["flips_under_t_at_1"]["failures"] and "flipped at size 1" not in page.text
+    assert f"{result['decisions'][0]['failures']} pairs flipped at size 3" in page.text
+    assert [row[1] for row in page.rows[1:]] == ["none", "FAIL steady"]
+
+
+def test_a_late_change_in_a_long_answer_shows_and_trust_is_not_a_pass(project):
+    suite = [{"id": f"c{n}", "input": {"text": f"ticket {n}"}} for n in range(40)]
+    app = "def predict(case):\n    return {'label': 'word ' * 2000 + ('no' if 'Please' in case['text'] else 'yes')}\n"
+    relate(project, suite, POLITE, "text", app).cli("run")
+    label(project)
+    assert project.cli("gate").code == 1
+    source = next(publish(project, "--include-content").glob("runs/*/robustness.html")).read_text()
+    assert "<del>yes</del>" in source and "<ins>no</ins>" in source and "equal characters" in source
+    assert "VERIFIED" in source and "badge good" not in source
+
+
+def test_a_chat_reads_as_turns_up_to_its_last(project):
+    turns = [{"role": ("user", "assistant")[n % 2], "content": f"line {n}"} for n in range(30)]
+    turns.append({"role": "user", "content": [{"type": "text", "text": "the question"}]})
+    folder = run_folder(project.setup([{"input": {"messages": turns}, "expected": {"label": "a"}}]))
+    given = read_page(publish(project, "--include-content") / folder / "cases.html").rows[1][2]
+    assert given.startswith("1 user: line 0 2 assistant: line 1 22 assistant") and "31 user: the question" in given
+
+
+def test_provenance_says_which_digests_are_of_a_files_bytes(project):
+    folder = run_folder(project.setup())
+    rows = [row for row in read_page(publish(project) / folder / "provenance.html").rows[1:] if len(row) == 4][1:]
+    assert {row[2] for row in rows} == {"bytes", "meaning"}
+    for name, _, of, digest in rows:
+        assert (hashlib.sha256((project.root / name).read_bytes()).hexdigest() == digest) == (of == "bytes"), name
+
+
 def test_cases_are_paged_with_failures_first_and_none_lost(project):
     folder = run_folder(project.setup(cases(1100, 100), RAISING.replace("< 90", "!= 7")))
     site = publish(project)
@@ -102,10 +157,11 @@ def test_no_file_passes_a_megabyte_however_its_text_swells_when_escaped(project,
 
 
 def test_the_json_has_the_gates_numbers_and_the_page_has_their_digests(project):
-    result = project.setup(cases(45, 5)).cli("run", "--json").json
+    result = project.setup(cases(90, 5), RAISING).cli("run", "--json").json
     folder = publish(project) / f"runs/{result['run_id'][:12]}"
     document = json.loads((folder / "run.json").read_text())
     assert all(document[key] == result[key] for key in ("run_id", "release_action", "exit_code", "decisions"))
+    assert document["usage"] == result["usage"] and document["errors"] == result["errors"] != []
     text, (scores,) = read_page(folder / "provenance.html").text, document["scores"]["correct"]
     assert all(digest in text for digest in (result["run_id"], document["plan_digest"], scores))
     assert (project.root / ".oloproof/objects" / scores[:2] / scores).exists()

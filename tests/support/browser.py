@@ -15,6 +15,8 @@ from support.firefox import launched
 
 AXE = Path(__file__).parents[2] / "build" / "axe" / "node_modules" / "axe-core" / "axe.min.js"
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 740}
+PAPER = {"width": 680, "height": 980}
+_ADDRESSES = "links => links.map(link => new URL(link.getAttribute('href'), location).href)"
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -88,7 +90,7 @@ class Visitor:
         seen, waiting = {"index.html"}, ["index.html"]
         while waiting:
             self.open(name := waiting.pop())
-            links = self.page.eval_on_selector_all("a[href]:not(.description a)", "links => links.map(a => a.href)")
+            links = self.page.eval_on_selector_all("a[href]:not(.description a)", _ADDRESSES)
             for link in (urldefrag(link).url for link in links):
                 assert link.startswith(self.base), f"{name} links to {link}"
                 if (target := link.removeprefix(self.base)) not in seen:
@@ -106,3 +108,11 @@ class Visitor:
     def overflows(self):
         """Whether the page itself scrolls sideways."""
         return self.page.evaluate("document.documentElement.scrollWidth > innerWidth")
+
+    def cut_off(self, selector):
+        """The text of those elements that reach past the edge of their scrolling frame."""
+        beyond = """all => all.filter(each => {
+            const right = element => element.getBoundingClientRect().right;
+            return right(each) > Math.min(right(each.closest('.scroll') ?? document.body), innerWidth) + 1;
+        }).map(each => each.textContent)"""
+        return self.page.eval_on_selector_all(selector, beyond)

@@ -18,6 +18,8 @@ _HERE = Path(__file__).parent
 # Spelled out, as on a terminal. Tabs and line breaks stay.
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _MOST_EMBEDDED_BYTES = 5_000_000
+_ROWS = Markup("<!-- rows -->")
+"""Stands for a list's rows until the page is laid out, which would copy and scan them again and again."""
 _STYLES = ("base.css", "blocks.css", "charts.css")
 
 
@@ -44,7 +46,9 @@ class HtmlWriter:
         self._embedded: dict[str, str] = {}
         self._embedded_bytes = 0
         self._root: str | None = None
-        self._has_list = False
+        self._list: Listing | None = None
+        """The page's. It has one at most."""
+        self._list_rows = ""
         self._drawn_row = lru_cache(maxsize=20_000)(self._draw_row)
         self._drawn_inline = lru_cache(maxsize=20_000)(self._draw_inline)
         self._templates = Environment(
@@ -59,7 +63,7 @@ class HtmlWriter:
             "inline": self._inline,
             "block": self._block,
             "href": self._href,
-            "rows": self._table_rows,
+            "rows": lambda table: Markup(self._table_rows(table)),
             "zip": zip,
             "described": lambda source: Markup(description_html(source)),
         }
@@ -67,16 +71,15 @@ class HtmlWriter:
         self._macros: dict[str, Callable[..., Markup]] = {}
         for name in ("inline.html", "blocks.html", "charts.html"):
             self._macros |= vars(self._templates.get_template(name).module)
-        self._rows: dict[int, Markup] = {}
 
     def site_files(self, page: Page, site: str, sections: Sequence[tuple[str, str]]) -> dict[str, str]:
         """The page, and beside a page of a long listing, its rows for the other pages to search."""
         self._root = "../" * page.path.count("/")
         body = self._body(page)
         files = {html_file(page.path): self._layout(page, body, site=site, sections=sections, root=self._root)}
-        for listing in (block for block in page.blocks if isinstance(block, Listing) and len(block.paths) > 1):
-            rows = encode(_visible(self._rows[listing.number])).decode()
-            files[f"{page.path}.js"] = f"oloproofRows({listing.number}, {rows});\n"
+        if self._list and len(self._list.paths) > 1:
+            rows = encode(self._list_rows).decode()
+            files[f"{page.path}.js"] = f"oloproofRows({self._list.number}, {rows});\n"
         return files
 
     def single_file(self, page: Page, site: str) -> str:
@@ -90,17 +93,19 @@ class HtmlWriter:
         return self._templates.get_template("badge.svg").render(badge=badge)
 
     def _body(self, page: Page) -> Markup:
-        self._has_list = any(isinstance(block, Listing) for block in page.blocks)
+        self._list = next((block for block in page.blocks if isinstance(block, Listing)), None)
+        self._list_rows = self._table_rows(self._list.table) if self._list else ""
         return Markup("\n").join(map(self._block, page.blocks))
 
     def _layout(self, page: Page, body: Markup, inside: object = None, **context: object) -> str:
         layout = self._templates.get_template("page.html")
-        return _visible(layout.render(page=page, body=body, inside=inside, searchable=self._has_list, **context))
+        text = _visible(layout.render(page=page, body=body, inside=inside, searchable=bool(self._list), **context))
+        return text.replace(_ROWS, self._list_rows)
 
     def _href(self, path: str, view: str = "") -> str:
         """A single file can link only to a view of its own list."""
         if self._root is None:
-            return f"#{view}" if view and self._has_list else ""
+            return f"#{view}" if view and self._list else ""
         return self._root + html_file(path) + (f"#{view}" if view else "")
 
     def _keep_picture(self, digest: str) -> bool:
@@ -114,17 +119,20 @@ class HtmlWriter:
 
     def _block(self, block: Block) -> Markup:
         if isinstance(block, Listing):
-            self._rows = {block.number: self._table_rows(block.table)}
-            return self._macros["Listing"](block, self._rows[block.number])
+            return self._macros["Listing"](block, _ROWS)
         return self._macros[type(block).__name__](block)
 
-    def _table_rows(self, table: Table) -> Markup:
-        kinds = tuple(column.kind for column in table.columns)
-        return Markup("".join([self._drawn_row(row, kinds, self._root) for row in table.rows]))
+    def _table_rows(self, table: Table) -> str:
+        """A stacked cell carries its column's label, unless it names the row or is a sentence."""
+        columns = tuple(
+            (column.kind, column.label[:40] if table.is_wide and at and column.kind not in ("text", "chart") else "")
+            for at, column in enumerate(table.columns)
+        )
+        return "".join([self._drawn_row(row, columns, self._root) for row in table.rows])
 
-    def _draw_row(self, row: Row, kinds: tuple[str, ...], root: str | None) -> Markup:
+    def _draw_row(self, row: Row, columns: tuple[tuple[str, str], ...], root: str | None) -> str:
         """Run after run lists the same cases with the same results."""
-        return self._macros["Row"](row, kinds)
+        return _visible(str(self._macros["Row"](row, columns)))
 
     def _inline(self, node: Inline) -> str:
         return node if isinstance(node, str) else self._drawn_inline(node, self._root)

@@ -9,7 +9,9 @@ from oloproof_reports.runs.cases import CaseRows
 from oloproof_reports.view.blocks import Filter
 from oloproof_reports.view.pieces import clip
 from oloproof_reports.view.selections import score_tag, tag
+from oloproof_schema.canonical import decode
 from oloproof_schema.comparison.record import SinceBefore
+from oloproof_schema.fields import pluck
 from oloproof_schema.release.spec import GapRule
 from oloproof_schema.release.verdict import Verdict
 from oloproof_schema.runs.plan import RunPlan
@@ -126,20 +128,17 @@ def _confusions(cases: CaseRows, confusions: Sequence[Confusion], plan: RunPlan)
 
 
 def _cells_of(cases: CaseRows, confusion: Confusion, step: ScoreStep) -> list[str]:
-    spec, column, places = (
-        step.evaluator,
-        score_column(step.metric.name),
-        {n: at for at, n in enumerate(confusion.labels)},
-    )
+    spec, column = step.evaluator, score_column(step.metric.name)
+    places = {label: at for at, label in enumerate(confusion.labels)}
     assert isinstance(spec, ComparingEvaluator)
 
     @cache
-    def cell(expected: str | None, predicted: str | None, score: Score) -> str:
-        truth, guess = Confusion.cell_of(expected, predicted, bool(score))
-        if isinstance(score, str) or truth not in places:
+    def cell(expected: bytes, output: bytes, score: bytes) -> str:
+        sides = pluck(decode(expected), spec.expected_path), pluck(decode(output), spec.output_path)
+        truth, guess = Confusion.cell_of(slice_value(sides[0]), slice_value(sides[1]), bool(scored := decode(score)))
+        if isinstance(scored, str) or truth not in places:
             return ""
         return cell_tag(confusion, places[truth], places.get(guess or "", len(places)))
 
-    sides = ("expected", spec.expected_path), ("output", spec.output_path)
-    scores = cases.cells(repeat_column(column, 1) if step.metric.repeats > 1 else column).values
-    return list(map(cell, *(map(slice_value, cases.cells(name).field(path)) for name, path in sides), scores))
+    scores = repeat_column(column, 1) if step.metric.repeats > 1 else column
+    return list(map(cell, cases.lines("expected"), cases.lines("output"), cases.lines(scores)))

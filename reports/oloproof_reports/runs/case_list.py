@@ -59,8 +59,8 @@ def _choose(evidence: Evidence, run: Run, most: int) -> tuple[dict[int, str], Co
         merits = [0.0] * len(columns[0]) if mean is None else _merits(columns[mean], metrics[mean])
         for state, rows in _rows_by_state(metrics, columns).items():
             totals[state] += len(rows)
-            if mean is not None or len(chosen[state]) < most:
-                chosen[state] += [(merits[row], start + row) for row in rows]
+            kept = rows if mean is not None else sorted(rows)[: max(most - len(chosen[state]), 0)]
+            chosen[state] += [(merits[row], start + row) for row in kept]
             if len(chosen[state]) > 4 * most:
                 chosen[state] = sorted(chosen[state])[:most]
         start += len(merits)
@@ -161,8 +161,8 @@ def _content_cells(
     """Column by column, since most cases have no note, image or error."""
     names: list[view.Inline] = list(map(clip, cases.cells("id").values))
     results: list[view.Inline] = list(zip(map(_BADGES.__getitem__, states), findings, strict=True))
-    inputs, expected, outputs = (list(map(shown_line, cases.cells(n).lines)) for n in ("input", "expected", "output"))
-    for at, line in enumerate(cases.cells("metadata").lines):
+    inputs, expected, outputs = (list(map(shown_line, cases.lines(n))) for n in ("input", "expected", "output"))
+    for at, line in enumerate(cases.lines("metadata")):
         if line not in (b"null", b"{}"):
             names[at] = names[at], shown_line(line)
     for metric in run.metrics[:_MOST_FINDINGS]:

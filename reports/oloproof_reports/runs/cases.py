@@ -2,10 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate, chain, pairwise
 from typing import Any
 
-from oloproof_schema.cells import Lines, data_of
+from oloproof_schema.canonical import join_lines
+from oloproof_schema.cells import Cells, Lines
 from oloproof_schema.privacy import public_id
 from oloproof_schema.record import Evidence
 from oloproof_schema.runs.record import Run
@@ -27,23 +29,32 @@ def wrong_rows(evidence: Evidence, run: Run) -> list[int]:
     return sorted(rows)
 
 
+@lru_cache(maxsize=12)
+def _chunk(evidence: Evidence, digest: str) -> Cells:
+    """Runs on one suite share its columns."""
+    return evidence.cells(digest)
+
+
 class CaseRows:
     """Some rows of a table, which count from its start. A column is read when it is first asked for."""
 
     def __init__(self, evidence: Evidence, table: Table, rows: Iterable[int]) -> None:
         self.evidence, self.table, self.rows = evidence, table, sorted(rows)
-        self._read: dict[str, Lines] = {}
+        self._read: dict[str, list[bytes]] = {}
 
     def cells(self, column: str) -> Lines:
-        if column not in self._read:
-            self._read[column] = Lines(b"".join(map(data_of, self._parts(column))))
-        return self._read[column]
+        return Lines(join_lines(self.lines(column)))
 
-    def _parts(self, column: str) -> Iterator[list[bytes]]:
+    def lines(self, column: str) -> list[bytes]:
+        if column in self._read:
+            return self._read[column]
+        lines = self._read[column] = []
         spans = pairwise(accumulate(self.table.sizes, initial=0))
         for digest, (start, stop) in zip(self.table.columns[column], spans, strict=True):
             if here := self.rows[bisect_left(self.rows, start) : bisect_left(self.rows, stop)]:
-                yield self.evidence.cells(digest).take([row - start for row in here]).lines
+                chunk, within = _chunk(self.evidence, digest), [row - start for row in here] if start else here
+                lines += map(chunk.lines.__getitem__, within) if isinstance(chunk, Lines) else chunk.take(within)
+        return lines
 
     def public_ids(self) -> list[str]:
         if PUBLIC_ID in self.table.columns:

@@ -237,6 +237,11 @@ class Table(Node, frozen=True):
     rows: list[Row]
     compact: bool = False
 
+    @property
+    def is_wide(self) -> bool:
+        """Too wide for a phone, which stacks its cells. A grid means nothing stacked, and scrolls."""
+        return len(self.columns) > 3 and all(column.kind != "mark" for column in self.columns)
+
 
 class Filter(Node, frozen=True):
     label: str

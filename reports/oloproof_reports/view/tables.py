@@ -28,7 +28,7 @@ EARLIER = Room(rows=500)
 SINGLE_FILE = Room(rows=2_000, page_rows=2_000, page_bytes=500_000)
 
 
-def weight(node: Node) -> int:
+def weight(node: Node | Sequence[Node]) -> int:
     """About the most bytes that it takes in any format. The quotes of its JSON stand in for its tags."""
     data = encode(node)
     return 14 * len(data) - 13 * len(data.translate(None, _ESCAPED))
@@ -61,7 +61,8 @@ def listings(
     path: str, whole: Table, total: int, room: Room, filters: Sequence[Filter], rest: str = ""
 ) -> list[Listing]:
     """`whole` holds the first rows of `total`. `rest` says where to find any that are left out."""
-    pages = _split(whole.rows, room)
+    fits = len(whole.rows) <= min(room.rows, room.page_rows) and weight(whole.rows) <= room.page_bytes
+    pages = [whole.rows] if fits else _split(whole.rows, room)
     paths = [path, *(f"{path}-{number}" for number in range(2, len(pages) + 1))]
     listed = sum(map(len, pages))
     left_out = prose(f"The last {total - listed:,} are left out. {rest}".rstrip()) if listed < total else ""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from math import nan
 from typing import Any
 
@@ -16,7 +17,7 @@ from oloproof_schema.cells import Cells, Lines
 from oloproof_schema.errors import InputError
 from oloproof_schema.scoring.plan import Metric
 from oloproof_schema.slices import Condition
-from oloproof_schema.table import MISSING, is_excluded, is_missing
+from oloproof_schema.table import MISSING, Score, is_excluded, is_missing
 from oloproof_stats.samples import Pairs, Sample
 
 _WHOLE = re.compile(rb"\.0(?=[,}\]\n])")
@@ -112,19 +113,23 @@ def shared_metrics(candidate: StoredRun, baseline: StoredRun) -> list[Metric]:
 
 
 def moved_rows(metric: Metric, pairs: Pairs) -> dict[str, list[int]]:
-    """For precision, a case that is left out stands between a false alarm and a true one."""
     moved: dict[str, list[int]] = {"fixed": [], "broken": []}
-    of_cases = metric.of_cases
+    move_of = lru_cache(maxsize=64)(partial(_move, metric.of_cases))
     sides = zip(pairs.candidate.scores, pairs.baseline.scores, strict=True)
     for row, (new, old) in enumerate(sides if metric.moves_cases else ()):
-        if new == old or is_missing(new) or is_missing(old):
-            continue
-        if not isinstance(new, str) and not isinstance(old, str):
-            moved["fixed" if (new > old) != of_cases.lower_is_better else "broken"].append(row)
-        elif of_cases.passes_or_fails and is_excluded(new) != is_excluded(old):
-            is_fixed = of_cases.failed(old) if is_excluded(new) else not of_cases.failed(new)
-            moved["fixed" if is_fixed else "broken"].append(row)
+        if new != old and (move := move_of(new, old)):
+            moved[move].append(row)
     return moved
+
+
+def _move(metric: Metric, new: Score, old: Score) -> str | None:
+    """For precision, a case that is left out stands between a false alarm and a true one."""
+    if not isinstance(new, str) and not isinstance(old, str):
+        return "fixed" if (new > old) != metric.lower_is_better else "broken"
+    if is_missing(new) or is_missing(old) or is_excluded(new) == is_excluded(old) or not metric.passes_or_fails:
+        return None
+    is_fixed = metric.failed(old) if is_excluded(new) else not metric.failed(new)
+    return "fixed" if is_fixed else "broken"
 
 
 def missing_rows(pairs: Pairs) -> list[int]:
