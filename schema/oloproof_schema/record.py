@@ -1,6 +1,6 @@
 """Records are the roots of the store: small JSON files that point at objects."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeVar
 
@@ -71,7 +71,7 @@ class Stored(Generic[R_co]):
     record: R_co
 
 
-class Evidence(Protocol):
+class Evidence(Hashable, Protocol):
     """A store, as its readers see it. Every method raises InputError, naming the file, if it meets damage."""
 
     def records(self, record_type: type[R]) -> list[Stored[R]]:

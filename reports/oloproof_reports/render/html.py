@@ -4,6 +4,7 @@ import re
 from base64 import b64encode
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
+from itertools import chain, repeat
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -11,15 +12,15 @@ from markupsafe import Markup, escape
 
 from oloproof_reports.render.descriptions import description_html
 from oloproof_reports.render.plain_text import inert
-from oloproof_reports.view.blocks import Badge, Block, Inline, Listing, Page, Row, Table
+from oloproof_reports.view.blocks import Badge, Block, Inline, Listing, Page, Table
 from oloproof_schema.canonical import encode
 
 _HERE = Path(__file__).parent
 # Spelled out, as on a terminal. Tabs and line breaks stay.
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 _MOST_EMBEDDED_BYTES = 5_000_000
-_ROWS = Markup("<!-- rows -->")
-"""Stands for a list's rows until the page is laid out, which would copy and scan them again and again."""
+_CONTENT = Markup("<!-- content -->")
+"""Holds the place of a list's rows or cells, which are too many to pass through each template around them."""
 _STYLES = ("base.css", "blocks.css", "charts.css")
 
 
@@ -49,7 +50,8 @@ class HtmlWriter:
         self._list: Listing | None = None
         """The page's. It has one at most."""
         self._list_rows = ""
-        self._drawn_row = lru_cache(maxsize=20_000)(self._draw_row)
+        self._frame = lru_cache(maxsize=20_000)(self._draw_frame)
+        self._drawn_cell = lru_cache(maxsize=20_000)(self._draw_cell)
         self._drawn_inline = lru_cache(maxsize=20_000)(self._draw_inline)
         self._templates = Environment(
             loader=FileSystemLoader(_HERE / "templates"),
@@ -100,7 +102,7 @@ class HtmlWriter:
     def _layout(self, page: Page, body: Markup, inside: object = None, **context: object) -> str:
         layout = self._templates.get_template("page.html")
         text = _visible(layout.render(page=page, body=body, inside=inside, searchable=bool(self._list), **context))
-        return text.replace(_ROWS, self._list_rows)
+        return text.replace(_CONTENT, self._list_rows)
 
     def _href(self, path: str, view: str = "") -> str:
         """A single file can link only to a view of its own list."""
@@ -119,20 +121,30 @@ class HtmlWriter:
 
     def _block(self, block: Block) -> Markup:
         if isinstance(block, Listing):
-            return self._macros["Listing"](block, _ROWS)
+            return self._macros["Listing"](block, _CONTENT)
         return self._macros[type(block).__name__](block)
 
     def _table_rows(self, table: Table) -> str:
-        """A stacked cell carries its column's label, unless it names the row or is a sentence."""
-        columns = tuple(
-            (column.kind, column.label[:40] if table.is_wide and at and column.kind not in ("text", "chart") else "")
-            for at, column in enumerate(table.columns)
-        )
-        return "".join([self._drawn_row(row, columns, self._root) for row in table.rows])
+        """Column by column, and each distinct cell once: run after run lists the same cases."""
+        if not table.rows:
+            return ""
+        columns = [
+            map(self._drawn_cell, cells, repeat(self._frame("cell", column.kind, label)), repeat(self._root))
+            for column, label, cells in zip(
+                table.columns, table.stacked_labels, zip(*(row.cells for row in table.rows), strict=True), strict=True
+            )
+        ]
+        starts, ends = zip(*(self._frame("row", row.tags) for row in table.rows), strict=True)
+        return "".join(chain.from_iterable(zip(starts, *columns, ends, strict=True)))
 
-    def _draw_row(self, row: Row, columns: tuple[tuple[str, str], ...], root: str | None) -> str:
-        """Run after run lists the same cases with the same results."""
-        return _visible(str(self._macros["Row"](row, columns)))
+    def _draw_frame(self, macro: str, *arguments: str) -> tuple[str, str]:
+        """What a macro puts before its content, and after."""
+        before, _, after = _visible(str(self._macros[macro](_CONTENT, *arguments))).partition(_CONTENT)
+        return before, after
+
+    def _draw_cell(self, cell: Inline, frame: tuple[str, str], root: str | None) -> str:
+        markup = escape(cell) if isinstance(cell, str) else self._draw_inline(cell, root)
+        return f"{frame[0]}{_visible(str(markup))}{frame[1]}"
 
     def _inline(self, node: Inline) -> str:
         return node if isinstance(node, str) else self._drawn_inline(node, self._root)

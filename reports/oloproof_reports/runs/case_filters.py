@@ -9,9 +9,9 @@ from oloproof_reports.runs.cases import CaseRows
 from oloproof_reports.view.blocks import Filter
 from oloproof_reports.view.pieces import clip
 from oloproof_reports.view.selections import score_tag, tag
-from oloproof_schema.canonical import decode
+from oloproof_schema.canonical import join_lines
+from oloproof_schema.cells import Lines
 from oloproof_schema.comparison.record import SinceBefore
-from oloproof_schema.fields import pluck
 from oloproof_schema.release.spec import GapRule
 from oloproof_schema.release.verdict import Verdict
 from oloproof_schema.runs.plan import RunPlan
@@ -133,12 +133,16 @@ def _cells_of(cases: CaseRows, confusion: Confusion, step: ScoreStep) -> list[st
     assert isinstance(spec, ComparingEvaluator)
 
     @cache
-    def cell(expected: bytes, output: bytes, score: bytes) -> str:
-        sides = pluck(decode(expected), spec.expected_path), pluck(decode(output), spec.output_path)
-        truth, guess = Confusion.cell_of(slice_value(sides[0]), slice_value(sides[1]), bool(scored := decode(score)))
-        if isinstance(scored, str) or truth not in places:
+    def cell(expected: str | None, predicted: str | None, score: Score) -> str:
+        truth, guess = Confusion.cell_of(expected, predicted, bool(score))
+        if isinstance(score, str) or truth not in places:
             return ""
         return cell_tag(confusion, places[truth], places.get(guess or "", len(places)))
 
-    scores = repeat_column(column, 1) if step.metric.repeats > 1 else column
-    return list(map(cell, cases.lines("expected"), cases.lines("output"), cases.lines(scores)))
+    def labels(name: str, path: str | None) -> Iterator[str | None]:
+        distinct = dict.fromkeys(cases.lines(name))
+        found = map(slice_value, Lines(join_lines(distinct)).field(path))
+        return map(dict(zip(distinct, found, strict=True)).__getitem__, cases.lines(name))
+
+    scores = cases.cells(repeat_column(column, 1) if step.metric.repeats > 1 else column).values
+    return list(map(cell, labels("expected", spec.expected_path), labels("output", spec.output_path), scores))

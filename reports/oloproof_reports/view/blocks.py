@@ -242,6 +242,14 @@ class Table(Node, frozen=True):
         """Too wide for a phone, which stacks its cells. A grid means nothing stacked, and scrolls."""
         return len(self.columns) > 3 and all(column.kind != "mark" for column in self.columns)
 
+    @property
+    def stacked_labels(self) -> list[str]:
+        """A stacked cell carries its column's label, unless it names the row or is a sentence."""
+        return [
+            column.label[:40] if self.is_wide and at and column.kind not in ("text", "chart") else ""
+            for at, column in enumerate(self.columns)
+        ]
+
 
 class Filter(Node, frozen=True):
     label: str
