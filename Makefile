@@ -39,8 +39,8 @@ browser:
 # Likewise for the tests of the GitHub workflows.
 workflow-tools: | $(BIN)/.installed
 	@test -x $(TOOLS)/bin/actionlint \
-		|| micromamba create -y -q -p $(CURDIR)/$(TOOLS) -c conda-forge actionlint shellcheck gh \
-		|| echo "Could not install actionlint, shellcheck and gh."
+		|| micromamba create -y -q -p $(CURDIR)/$(TOOLS) -c conda-forge actionlint shellcheck gh jq \
+		|| echo "Could not install actionlint, shellcheck, gh and jq."
 
 test: $(BIN)/.installed browser workflow-tools
 	$(BIN)/pytest -q -n auto
@@ -62,6 +62,7 @@ bench: $(BIN)/.installed
 	set -e; for name in against_peers models leakage transforms scaling site_speed plan_diff drift_speed; do \
 		$(BIN)/python benchmarks/$$name.py; echo; \
 	done
+	$(BIN)/python benchmarks/contamination.py $(if $(DATA),--gsm8k $(DATA)) $(if $(PYTHON312),--decon $(PYTHON312))
 
 drift-real: $(BIN)/.installed
 	$(BIN)/python benchmarks/drift_real.py
