@@ -51,6 +51,13 @@ def test_missing_cases_on_either_side_count_against_the_claim(project, side):
     assert (outcome.code, outcome.decision["cases"]["missing"]) == (3, 3)
 
 
+def test_a_case_that_only_the_baseline_has_is_named_as_missing(project):
+    project.setup(cases(30)).cli("run")
+    project.setup(cases(30)[:1:-1]).cli("run")
+    (change,) = project.cli("compare", "latest", "latest~1", "--json").json["changes"]
+    assert (change["broken"], sorted(change["missing"])) == ([], ["c0", "c1"])
+
+
 def test_deleting_broken_cases_does_not_help(project):
     assert compare(project, range(30), [], {"kind": "non_inferiority", "margin": 0.05}).code == 1
     project.write("suite.jsonl", cases(200)[30:])

@@ -126,3 +126,14 @@ def test_a_count_beyond_what_an_earlier_run_lists_is_still_the_lists_count(page,
     page.goto(dict(page.evaluate(COUNTS))["300 passed"])
     assert len(shown(page, "300 match, of which 100 are listed.")) == 100
     assert "The last 200 are left out" in page.inner_text(".position")
+
+
+def test_leaked_cases_that_an_interval_leaves_out_are_not_among_its_cases(page, project):
+    suite, policy = cases(94, 6), {"leakage": "required", "max_leaked_share": 0.1}
+    rules = [{"id": "rate", "metric": "correct", "min": 0.5}]
+    rules.append({"id": "count", "metric": "correct", "kind": "observed_count", "max_failures": 0})
+    project.setup(suite, rules=rules, policy=policy, leakage={"training": "t.jsonl"})
+    project.write("t.jsonl", [case["input"] for case in suite[-2:]])
+    folder = run_folder(project)
+    found = counted_sets(page, publish(project) / folder / "index.html")
+    assert set(range(94, 98)) in found and set(range(94, 100)) in found

@@ -42,7 +42,7 @@ from oloproof_reports.view.content import (
 )
 from oloproof_reports.view.pieces import clip, code, described, muted, some_ids
 from oloproof_reports.view.records import state_badge
-from oloproof_reports.view.selections import Selections, tags_of
+from oloproof_reports.view.selections import Selections
 from oloproof_reports.view.tables import table, weight
 from oloproof_reports.view.word_diff import marked_sides
 from oloproof_schema.errors import counted
@@ -152,7 +152,7 @@ def _flips(
     scores = (score for chunk in evidence.chunks(run.table, score_column(metric.name)) for score in chunk)
     flipped = (row for row, score in enumerate(scores) if metric.failed(score))
     rows = list(islice(flipped, most_pairs or _MOST_IDS))
-    count = cases.counting(counted(total, "pair"), total, *tags_of(measured, sentences.outcomes(metric)[1]))
+    count = cases.counting(counted(total, "pair"), total, *cases.tags_of(measured, sentences.outcomes(metric)[1]))
     lead = count, f" flipped{size}"
     if not most_pairs:
         return [Paragraph((*lead, ": ", some_ids(CaseRows(evidence, run.table, rows).public_ids(), total), "."))]

@@ -3,7 +3,7 @@
 from collections.abc import Container, Mapping, Sequence
 
 from oloproof_reports import sentences
-from oloproof_reports.release.case_links import count_cell, failure_notes, gap_slice_link, linked_tally
+from oloproof_reports.release.case_links import count_cell, failure_notes, linked_tally
 from oloproof_reports.view import charts
 from oloproof_reports.view.blocks import Banner, Block, Column, Inline, Paragraph, Rule, Rules, Span, Test
 from oloproof_reports.view.pieces import clip, code, interval_name, metric_named, muted, prose
@@ -131,7 +131,8 @@ def _gap_notes(decision: Decision, metric: Metric, cases: Selections) -> list[In
         if each.estimate is None:
             return "no case that the metric applies to"
         result = f"{sentences.number(each.estimate, metric)} ({sentences.interval(each, metric)})"
-        return f"{result} on ", gap_slice_link(counted(each.cases.observed, "case"), decision, each, cases)
+        count, tags = each.cases.observed, cases.tags_of(each, "observed", decision.scope)
+        return f"{result} on ", cases.counting(counted(count, "case"), count, *tags)
 
     return [(code(scope or ""), ": ", words(each), ".") for scope, each in shown.items()]
 

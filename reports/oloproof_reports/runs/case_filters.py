@@ -8,12 +8,14 @@ from oloproof_reports import sentences
 from oloproof_reports.runs.cases import CaseRows
 from oloproof_reports.view.blocks import Filter
 from oloproof_reports.view.pieces import clip
-from oloproof_reports.view.selections import score_tag, tag
+from oloproof_reports.view.selections import UNLEAKED, score_tag, tag
 from oloproof_schema.canonical import join_lines
 from oloproof_schema.cells import Lines
 from oloproof_schema.comparison.record import SinceBefore
+from oloproof_schema.leakage.record import LeakageCheck
+from oloproof_schema.record import Stored
 from oloproof_schema.release.spec import GapRule
-from oloproof_schema.release.verdict import Verdict
+from oloproof_schema.release.verdict import LeakageStatus, Verdict
 from oloproof_schema.runs.plan import RunPlan
 from oloproof_schema.runs.record import Confusion, Run
 from oloproof_schema.scoring.plan import Metric, ScoreStep
@@ -40,6 +42,14 @@ def _facet(label: str, options: Iterable[tuple[str, str]], tags: list[Sequence[s
 
 def public_facets(cases: CaseRows, run: Run, since: SinceBefore | None) -> list[Facet]:
     return [_scores(cases, run.metrics), *([_changes(cases, since)] if since else []), _errors(cases, run)]
+
+
+def leakage_facets(cases: CaseRows, status: LeakageStatus, checks: Sequence[Stored[LeakageCheck]]) -> list[Facet]:
+    if status.status != "left_out":
+        return []
+    leaked = {case for s in checks if s.id in status.checks for case in (*s.record.leaked, *s.record.near)}
+    tags = ["leaked" if case in leaked else UNLEAKED for case in cases.public_ids()]
+    return [_facet("Leakage", [("leaked", "Leaked, and left out"), (UNLEAKED, "Not leaked")], [tags])]
 
 
 def content_facets(cases: CaseRows, run: Run, verdict: Verdict, plan: RunPlan, ruling: RunPlan) -> list[Facet]:

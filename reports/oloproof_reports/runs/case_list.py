@@ -8,7 +8,7 @@ from math import inf
 from typing import Any
 
 from oloproof_reports import sentences
-from oloproof_reports.runs.case_filters import Facet, content_facets, public_facets
+from oloproof_reports.runs.case_filters import Facet, content_facets, leakage_facets, public_facets
 from oloproof_reports.runs.cases import CaseRows, went_wrong
 from oloproof_reports.view import blocks as view
 from oloproof_reports.view.content import content_note, field_lines, may_show, shown_answer, shown_line, spelled
@@ -17,7 +17,8 @@ from oloproof_reports.view.records import path_of
 from oloproof_reports.view.selections import Selections
 from oloproof_reports.view.tables import Room, listings
 from oloproof_schema.comparison.record import SinceBefore
-from oloproof_schema.record import Evidence
+from oloproof_schema.leakage.record import LeakageCheck
+from oloproof_schema.record import Evidence, Stored
 from oloproof_schema.runs.plan import read_plan
 from oloproof_schema.runs.record import Run
 from oloproof_schema.scoring.plan import Metric
@@ -98,13 +99,21 @@ class CaseList:
     has_content: bool
 
 
-def case_list(evidence: Evidence, entry: RunEntry, since: SinceBefore | None, room: Room, content: bool) -> CaseList:
+def case_list(
+    evidence: Evidence,
+    entry: RunEntry,
+    since: SinceBefore | None,
+    checks: Sequence[Stored[LeakageCheck]],
+    room: Room,
+    content: bool,
+) -> CaseList:
     run = entry.run
     states, totals = _choose(evidence, run, room.rows)
     cases, shown = CaseRows(evidence, run.table, states), may_show(evidence, run, content)
     in_order = [states[row] for row in cases.rows]
     results = view.Filter("Result", [(state, badge.word) for state, badge in _BADGES.items() if totals[state]])
     facets = [Facet(results, [in_order]), *public_facets(cases, run, since)]
+    facets += leakage_facets(cases, entry.verdict.leakage, checks)
     findings = cache(partial(_findings, _of_cases(run)))
     found = map(findings, *(cases.cells(score_column(metric.name)).values for metric in run.metrics))
     columns = [view.Column("Case", "name"), view.Column("Result", "short"), view.Column("Findings")]

@@ -94,7 +94,9 @@ class SitePages:
     def _run_pages(self, entry: RunEntry, newest: bool) -> Iterator[Page]:
         plan = read_plan(self.evidence, entry.run.plan)
         since = self.since(entry)
-        cases = case_list(self.evidence, entry, since, NEWEST if newest else EARLIER, self.content)
+        cases = case_list(
+            self.evidence, entry, since, self.standing.leakage, NEWEST if newest else EARLIER, self.content
+        )
         if newest:
             self._lists[entry.stored.id] = cases.selections
         contents = {

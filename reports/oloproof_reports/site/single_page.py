@@ -9,6 +9,7 @@ from oloproof_reports.view.blocks import Block, Heading, Page, Summary
 from oloproof_reports.view.pieces import clip, section
 from oloproof_reports.view.tables import SINGLE_FILE, Room
 from oloproof_schema.comparison.record import SinceBefore
+from oloproof_schema.leakage.record import LeakageCheck
 from oloproof_schema.recipes.record import Recipe
 from oloproof_schema.record import Evidence, Stored
 from oloproof_schema.runs.plan import read_plan
@@ -37,7 +38,7 @@ def page_markdown(page: Page) -> str:
 
 def whole_run_page(evidence: Evidence, entry: RunEntry, since: SinceBefore | None, content: bool) -> Page:
     plan = read_plan(evidence, entry.run.plan)
-    cases = case_list(evidence, entry, since, SINGLE_FILE, content)
+    cases = case_list(evidence, entry, since, evidence.records(LeakageCheck), SINGLE_FILE, content)
     blocks = [
         *run_blocks(evidence, entry, since, cases, compared={}),
         *section("Robustness", _beneath(robustness_blocks(evidence, entry, plan, content, 6, cases.selections))),

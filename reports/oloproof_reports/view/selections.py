@@ -11,6 +11,7 @@ from oloproof_schema.canonical import digest_bytes
 from oloproof_schema.release.verdict import Decision, Measurement
 
 _WORD = re.compile(r"[\w-]{1,32}", re.ASCII)
+UNLEAKED = "unleaked"
 
 
 @lru_cache(maxsize=4096)
@@ -27,14 +28,6 @@ def score_tag(metric: str, word: str, *cause: str) -> str:
     """`word` is one of a tally's."""
     is_outcome = word not in ("observed", "missing", "excluded")
     return tag("score", metric, *["observed"] * is_outcome, word, *cause)
-
-
-def tags_of(measured: Measurement, word: str) -> list[str]:
-    """Those of the cases that one word of its tally counts."""
-    is_rule = isinstance(measured, Decision)
-    is_of_pairs = isinstance(measured, Decision) and measured.compares
-    own = tag("pair", measured.metric, word) if is_of_pairs else score_tag(measured.metric, word)
-    return [own, *([tag("scope" if is_rule else "slice", measured.scope)] if measured.scope else [])]
 
 
 class Selections:
@@ -59,6 +52,15 @@ class Selections:
             for option in accumulate(each.split("."), "{}.{}".format):
                 by_option[option] |= kinds
         return by_option
+
+    def tags_of(self, measured: Measurement, word: str, within: str | None = None) -> list[str]:
+        """Those of the cases that one word of its tally counts. `within` is the scope of a gap that has this slice."""
+        rule = measured if isinstance(measured, Decision) else None
+        own = tag("pair", measured.metric, word) if rule and rule.compares else score_tag(measured.metric, word)
+        places = {"scope": measured.scope} if rule else {"slice": measured.scope, "scope": within}
+        # Leaked cases leave every interval, but a count of failures keeps them.
+        leaves_out = UNLEAKED in self._keys and not (rule and rule.kind == "observed_count")
+        return [own, *(tag(kind, name) for kind, name in places.items() if name), *[UNLEAKED] * leaves_out]
 
     def listed(self, *tags: str) -> int:
         """How many rows have all of these."""
