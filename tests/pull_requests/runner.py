@@ -58,6 +58,7 @@ class GitHub:
     """As in `secrets.NAME`."""
     is_private: bool = False
     comments: list = field(default_factory=list)
+    issues: list = field(default_factory=list)
     site: Path | None = None
     deployments: list = field(default_factory=list)
     deployment_status: str = "succeed"
@@ -93,6 +94,15 @@ class GitHub:
                 reply({})
             case "PATCH", ["issues", "comments", number]:
                 self.comments[int(number)].update(request.body)
+                reply({})
+            case "GET", ["issues"]:
+                reply([each for each in self.issues if each["state"] == "open"])
+            case "POST", ["issues"]:
+                opened = {"number": len(self.issues), "state": "open", "user": {"login": "github-actions[bot]"}}
+                self.issues.append(opened | request.body)
+                reply({})
+            case "PATCH", ["issues", number]:
+                self.issues[int(number)].update(request.body)
                 reply({})
             case _:
                 reply({"message": "Not Found"}, 404)
@@ -150,7 +160,8 @@ class WorkflowRun:
         went_well = self.run_steps(job["steps"], context, folder, directory)
         self.results[expand(job.get("name", name), context)] = "success" if went_well else "failure"
         self.summary += (folder / "summary").read_text()
-        self.context |= {f"needs.{name}.outputs.{k}": expand(v, context) for k, v in job.get("outputs", {}).items()}
+        outputs = {f"needs.{name}.outputs.{k}": expand(v, context) for k, v in job.get("outputs", {}).items()}
+        self.context |= {key: value for key, value in outputs.items() if value}
         return went_well
 
     def run_steps(self, steps, context, folder, directory):

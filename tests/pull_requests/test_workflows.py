@@ -165,9 +165,14 @@ def test_the_scheduled_check_starts_with_a_drift_spec_and_updates_the_site_each_
     assert server.seen[-1]["headers"]["Authorization"] == "Bearer a-key-of-ours"
     assert b"drifted" in readable(github.site).lower()
 
-    github.trigger("oloproof-drift.yml")
+    again = github.trigger("oloproof-drift.yml")
+    assert "with a memory of 1 check" in again.summary, again.log
+    assert [issue["state"] for issue in github.issues] == ["open"]
     (project,) = json.loads((github.site / "status.json").read_text())["projects"]
     assert len(project["drift"]) == 2, "the second check, from the same commit, did not reach the site"
+    answer["content"] = "Good morning to you"
+    assert failures(github.trigger("oloproof-drift.yml")) == []
+    assert [issue["state"] for issue in github.issues] == ["closed"]
 
 
 def test_two_projects_share_one_comment_and_one_site_and_only_the_touched_one_runs(repo, github):
