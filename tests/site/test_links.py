@@ -94,7 +94,7 @@ def test_the_overview_and_a_single_file_lead_to_a_failing_rules_cases_in_one_cli
 def test_a_point_of_a_trend_leads_to_its_run(page, worsened):
     folder, site, _ = worsened
     page.goto((site / "index.html").as_uri())
-    page.click(".plot a:has(.bad) circle + path")
+    page.click(".plot a:has(.bad) rect")
     wait_for(lambda: page.url == (site / folder / "index.html").as_uri())
 
 

@@ -66,7 +66,7 @@ def test_a_leak_found_after_the_verdict_counts_until_a_clean_check_replaces_it(p
     assert answer == "Do not ship" and "3 cases of the suite found in train.jsonl" in page.text
     assert "a later check found leakage" in read_page(project.root / "site" / folder / "index.html").text
     rows = [row for path in project.root.glob("site/leakage/*/index.html") for row in read_page(path).rows]
-    assert ["c2", "Exact copy", "train.jsonl"] in rows
+    assert ["c2", "Exact copy", "train.jsonl:3"] in rows
     project.write("train.jsonl", [{"input": {"n": -1, "say": "a"}}])
     assert project.cli("leakage", "check", "--training", "train.jsonl", "--record").code == 0
     assert overview(project)[0] == "Ready to ship"

@@ -69,8 +69,8 @@ def saying(answer):
     return reply
 
 
-def _drift(project):
-    """One real check of each outcome, and copies of them."""
+def drift_checks(project):
+    """Four real checks, and copies. `refund` drifts at the 46th, and the other probe breaks at the 57th."""
     usual = "the refund is on its way"
     probes = [{"id": "refund", "prompt": "refund"}, {"id": LONG, "prompt": "other", "required_substrings": ["refund"]}]
     with serving(saying(lambda prompt: usual)) as server:
@@ -80,8 +80,8 @@ def _drift(project):
         store = Store(project.root / ".oloproof")
         for answer, days in (
             (server.answer, 45),
-            (lambda request: request.reply({}, 503), 2),
             (saying(lambda prompt: "the parcel was lost forever" if prompt == "refund" else usual), 9),
+            (lambda request: request.reply({}, 503), 2),
             (saying(lambda prompt: "the parcel was lost forever"), 4),
         ):
             server.answer = answer
@@ -98,5 +98,5 @@ def write_history(project):
         assert project.cli("run", "--set", f"system.config.every={every}").code in (0, 1, 3)
     project.write("compare.yaml", {"rules": [{"id": "better", "metric": "correct", "kind": "superiority"}]})
     assert project.cli("compare", "latest", "latest~1", "--policy", "compare.yaml").code == 1
-    _drift(project)
+    drift_checks(project)
     return project

@@ -1,4 +1,4 @@
-"""Drift checks: one check with its diffs, and each probe's timeline."""
+"""Drift checks: one check with its diffs, and their list."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,6 @@ from oloproof_reports import sentences
 from oloproof_reports.drift import sentences as drift_sentences
 from oloproof_reports.sentences import when
 from oloproof_reports.view import blocks as view
-from oloproof_reports.view import charts
 from oloproof_reports.view.content import content_note, may_show
 from oloproof_reports.view.pieces import clip, code, described, muted, prose, section, short
 from oloproof_reports.view.records import GRADE_TONES, path_of, record_table
@@ -17,21 +16,14 @@ from oloproof_schema.drift.record import DRIFT_HEADLINES, OUTCOMES, DriftCheck, 
 from oloproof_schema.errors import counted
 from oloproof_schema.reasons import REASONS, exit_code_of, grade_of
 from oloproof_schema.record import Evidence, Stored
-from oloproof_schema.scoring.plan import Metric
 
 _TONES: dict[Outcome, view.Tone] = {outcome: GRADE_TONES[grade_of(exit_code_of([outcome]), ())] for outcome in OUTCOMES}
-_SIMILARITY = Metric(name="similarity", evaluator="", kind="mean")
-MOST_TIMELINES = 30
 _LONGEST_ANSWER = 4_000
 _ANSWERS_BYTES = 500_000
 
 
 def drift_badge(outcome: Outcome) -> view.Badge:
     return view.Badge(_TONES[outcome], outcome.replace("_", " ").upper())
-
-
-def _similarity(value: float | None) -> str:
-    return "none" if value is None else f"{value:.2f}"
 
 
 def drift_subtitle(check: DriftCheck) -> list[view.Inline]:
@@ -62,7 +54,7 @@ def _finding(probe: ProbeResult, check: DriftCheck) -> view.Inline:
         return "its logprobs moved." if probe.logprobs == "moved" else "its logprobs are gone."
     if probe.similarity is None:
         return "nothing to compare with."
-    return f"similarity {_similarity(probe.similarity)}, against a floor of {check.similarity_floor:g}."
+    return f"similarity {drift_sentences.similarity(probe.similarity)}, against a floor of {check.similarity_floor:g}."
 
 
 def probe_blocks(check: DriftCheck) -> list[view.Block]:
@@ -70,7 +62,7 @@ def probe_blocks(check: DriftCheck) -> list[view.Block]:
         (
             code(probe.id),
             drift_badge(probe.outcome),
-            "" if probe.similarity is None else _similarity(probe.similarity),
+            "" if probe.similarity is None else drift_sentences.similarity(probe.similarity),
             "" if probe.movement is None else f"{probe.movement + 0:.1f}",
             view.Lines((*map(prose, _problems(probe)), *map(muted, drift_sentences.probe_labels(probe)))),
         )
@@ -128,7 +120,7 @@ def _answers(evidence: Evidence, check: DriftCheck, probes: Sequence[ProbeResult
 
 
 def _compared(labels: tuple[str, str], before: str, after: str) -> view.Pair:
-    sides = marked_sides(clip(before, _LONGEST_ANSWER), clip(after, _LONGEST_ANSWER))
+    sides = marked_sides(before, after, _LONGEST_ANSWER)
     return view.Pair("", [(label, [view.Quote(side)]) for label, side in zip(labels, sides, strict=True)])
 
 
@@ -154,44 +146,3 @@ def check_table(checks: Sequence[Stored[DriftCheck]]) -> view.Table:
 
     columns = [view.Column("Model", "name"), view.Column("Probes not stable", "number"), view.Column("p", "number")]
     return record_table("Drift checks", columns, [(s, drift_badge(s.record.outcome), cells(s.record)) for s in checks])
-
-
-def timeline_blocks(history: Sequence[Stored[DriftCheck]], most: int = MOST_TIMELINES) -> list[view.Block]:
-    """One chart for each probe of the newest check, worst first."""
-    checks = [stored.record for stored in history[-charts.MOST_POINTS :]]
-    by_id = [{probe.id: probe for probe in check.probes} for check in checks]
-    probes = drift_sentences.most_moved(checks[-1])
-    drawn = [
-        _timeline(
-            [(check, results[probe.id]) for check, results in zip(checks, by_id, strict=True) if probe.id in results]
-        )
-        for probe in probes[:most]
-    ]
-    key = [("threshold", "similarity floor"), ("good", "stable"), ("review", "changed"), ("bad", "drifted or broken")]
-    key += [("gap", "outage, which is not drift")] * any(p.tone == "gap" for chart in drawn for p in chart.points)
-    limits = [f"the last {len(checks)} of {len(history):,} checks"] * (len(checks) < len(history))
-    limits += [f"the worst {most} of {len(probes):,} probes"] * (len(probes) > most)
-    lead = ("Each probe's similarity to its baseline, up to ", view.Link("the newest check", path_of(history[-1])), ".")
-    rest = [view.Paragraph(f"These are {' and '.join(limits)}.", muted=True)] if limits else []
-    return [view.Paragraph(lead), view.Charts(drawn, key), *rest]
-
-
-def _timeline(series: Sequence[tuple[DriftCheck, ProbeResult]]) -> view.Chart:
-    readings = []
-    for (check, probe), label in zip(
-        series, charts.time_labels([check.created_at for check, _ in series]), strict=True
-    ):
-        outage = probe.outcome == "unreachable"
-        readings.append(
-            charts.Reading(
-                label,
-                f"{when(check.created_at)}: {probe.outcome.replace('_', ' ')}, {_similarity(probe.similarity)}",
-                None if outage else probe.similarity,
-                threshold=check.similarity_floor,
-                tone=_TONES[probe.outcome],
-                outage=outage,
-            )
-        )
-    last = series[-1][1]
-    value = "" if readings[-1].value is None else _similarity(last.similarity)
-    return charts.chart(clip(last.id), value, last.outcome.replace("_", " "), readings, _SIMILARITY, whole_range=True)

@@ -21,6 +21,10 @@ def advice(check: DriftCheck) -> str:
     return _ADVICE[check.outcome]
 
 
+def similarity(value: float | None) -> str:
+    return "none" if value is None else f"{value:.2f}"
+
+
 def p_value(check: DriftCheck) -> str:
     if check.p_value is None:
         return "No probe could be tested against its own noise."

@@ -1,6 +1,6 @@
 """This module describes a drift check, the recording of a baseline, and the list of past checks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 
 from msgspec.structs import replace
@@ -18,14 +18,13 @@ from oloproof_reports.view.blocks import (
     Heading,
     Inline,
     Paragraph,
-    Span,
     Summary,
     Test,
 )
 from oloproof_reports.view.pieces import clip, folded, short
 from oloproof_reports.view.records import stamp_of
 from oloproof_reports.view.tables import table
-from oloproof_reports.view.word_diff import word_diff
+from oloproof_reports.view.word_diff import abridged, word_diff
 from oloproof_schema.drift.record import (
     ALARMS,
     DriftCheck,
@@ -82,24 +81,16 @@ def _probe_test(probe: ProbeResult) -> Test:
 def _detail(probe: ProbeResult, texts: ProbeTexts) -> Fold | None:
     lines: list[Inline] = [f"broke   {words}" for words in texts.violations if words not in probe.violations]
     if probe.prompt_changed and texts.baseline_prompt:
-        lines.append(("prompt  ", *_diff(texts.baseline_prompt, texts.prompt)))
+        lines.append(("prompt  ", _diff(texts.baseline_prompt, texts.prompt)))
     if texts.closest_pair and len(set(texts.closest_pair)) == 2:
-        lines.append(("answer  ", *_diff(*texts.closest_pair)))
+        lines.append(("answer  ", _diff(*texts.closest_pair)))
     elif texts.breaking:
         lines.append(f"answer  {clip(texts.breaking[0], _LONGEST_QUOTE)}")
     return Fold(f"{probe.id}: [-baseline-] {{+now+}}", [Bullets(lines)]) if lines else None
 
 
-def _diff(before: str, after: str) -> Iterator[Inline]:
-    room = _LONGEST_DIFF
-    for change, text in word_diff(before, after):
-        if room <= 0:
-            yield "…"
-            return
-        if change == "same" and len(text) > 3 * _CONTEXT_CHARACTERS:
-            text = f"{text[:_CONTEXT_CHARACTERS]} … {text[-_CONTEXT_CHARACTERS:]}"
-        room -= len(text := clip(text, _LONGEST_QUOTE))
-        yield text if change == "same" else Span(change, text)
+def _diff(before: str, after: str) -> Inline:
+    return abridged(word_diff(before, after), _LONGEST_DIFF, _CONTEXT_CHARACTERS)
 
 
 def _errors(check: DriftCheck, texts: Mapping[str, ProbeTexts]) -> list[Block]:

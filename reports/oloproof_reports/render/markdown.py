@@ -132,7 +132,9 @@ class MarkdownWriter:
                     filter(None, (self.inline((status, " ", left_out)).rstrip(), pager, self._view_table(table)))
                 )
             case view.Charts(charts):
-                rows = [(code(c.title), code(c.sparkline), _text(c.value), _text(c.note)) for c in charts if c.note]
+                rows = [
+                    (code(c.title), code(c.sparkline), _text(c.value), self.inline(c.note)) for c in charts if c.note
+                ]
                 return _table(("Name", "Trend", "Newest", "Notes"), ("---", "---", "--:", "---"), rows) if rows else ""
             case view.Graph(boxes, edges):
                 nodes = [f'  s{at}["{_NOT_PLAIN.sub(" ", box.name)}"]' for at, box in enumerate(boxes)]

@@ -5,6 +5,7 @@ from typing import Literal
 
 from oloproof_reports.comparison.page import comparison_pages, comparison_table
 from oloproof_reports.drift import page as drift
+from oloproof_reports.drift.timeline import MOST_TIMELINES, timeline_blocks
 from oloproof_reports.leakage.page import check_pages, leakage_table
 from oloproof_reports.metamorphic.page import robustness_blocks
 from oloproof_reports.recipes.page import recipe_pages, recipe_table
@@ -120,7 +121,7 @@ class SitePages:
             for stored in checks:
                 yield drift.check_page(self.evidence, stored, self.content, newest=stored is checks[-1])
             timelines.append(Heading(f"{clip(project)} ({clip(spec)})" if len(watched) > 1 else "Probes"))
-            timelines += drift.timeline_blocks(checks, max(drift.MOST_TIMELINES // len(watched), 1))
+            timelines += timeline_blocks(checks, max(MOST_TIMELINES // len(watched), 1))
         if watched:
             lead = [drift_banner_of(p) for p in self.standing.projects if p.drift and len(watched) == 1]
             table = drift.check_table(self.standing.drift)

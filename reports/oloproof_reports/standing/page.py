@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from oloproof_reports import sentences
 from oloproof_reports.comparison.page import comparison_banner
-from oloproof_reports.drift.page import MOST_TIMELINES, drift_badge, drift_banner, timeline_blocks
+from oloproof_reports.drift.page import drift_badge, drift_banner
+from oloproof_reports.drift.timeline import MOST_TIMELINES, timeline_blocks
 from oloproof_reports.leakage.summary import check_banner, leakage_link
 from oloproof_reports.recipes.page import recipe_banner
 from oloproof_reports.release.verdict import rule_blocks

@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 Tone = Literal["good", "bad", "unsure", "review", "neutral"]
+PointMark = Tone | Literal["gap", "broken"]
 
 
 class Node(Struct, frozen=True, gc=False, cache_hash=True):
@@ -120,15 +121,17 @@ class Point(Node, frozen=True):
     y: float | None
     """None when nothing was measured. It is drawn under the plot."""
     band: tuple[float, float] | None
-    tone: Tone | Literal["gap"]
+    tone: PointMark
     label: str
     path: str = ""
+    reach: float = 0
+    """How far to either side a click still means this point."""
 
 
 class Chart(Node, frozen=True):
     title: str
     value: str
-    note: str
+    note: Inline
     sparkline: str
     points: list[Point]
     band: str
@@ -146,7 +149,7 @@ class Chart(Node, frozen=True):
 class Charts(Node, frozen=True):
     charts: list[Chart]
     key: list[tuple[str, str]]
-    """Pairs of a mark (a tone, `band`, `threshold`, `break` or `gap`) and its meaning."""
+    """Pairs of a mark (a point's, `band`, `threshold` or `break`) and its meaning."""
 
 
 class Box(Node, frozen=True):

@@ -7,7 +7,7 @@ from itertools import chain, groupby, pairwise
 from math import ceil, floor, inf, log10
 
 from oloproof_reports import sentences
-from oloproof_reports.view.blocks import Bar, Box, Chart, Gauge, Graph, Point, Tick, Tone
+from oloproof_reports.view.blocks import Bar, Box, Chart, Gauge, Graph, Inline, Point, PointMark, Tick
 from oloproof_reports.view.pieces import interval_name
 from oloproof_reports.view.records import TONES
 from oloproof_schema.plan import Step
@@ -17,6 +17,7 @@ from oloproof_schema.scoring.plan import UNBOUNDED, Metric
 
 MOST_POINTS = 400
 _MOST_MARKS = 60
+_WIDEST_REACH = 4
 _COUNT = Metric(name="failures", evaluator="", kind="mean", low=0, high=1e15)
 
 
@@ -98,9 +99,8 @@ class Reading:
     value: float | None
     band: tuple[float, float] | None = None
     threshold: float | None = None
-    tone: Tone = "neutral"
+    tone: PointMark = "neutral"
     after_break: bool = False
-    outage: bool = False
     path: str = ""
     """The page of its run or check."""
 
@@ -135,7 +135,7 @@ def key_for(drawn: Sequence[Chart], confidence: float) -> list[tuple[str, str]]:
 def chart(
     title: str,
     value: str,
-    note: str,
+    note: Inline,
     readings: Sequence[Reading],
     metric: Metric,
     xs: Sequence[float] | None = None,
@@ -145,14 +145,16 @@ def chart(
     values = [v for r in readings for v in (r.value, r.threshold, *(r.band or ())) if v is not None]
     scale = Scale.around(values + [metric.low, metric.high] * whole_range, (metric.low, metric.high))
     places = _places(xs or range(len(readings)))
+    reach = min([_WIDEST_REACH, *(round((right - left) / 2, 2) for left, right in pairwise(places))])
     points = [
         Point(
             x,
             None if reading.value is None else scale.down(reading.value),
             reading.band and (scale.down(reading.band[1]), scale.down(reading.band[0])),
-            "gap" if reading.outage else reading.tone,
+            reading.tone,
             reading.label,
             reading.path,
+            reach,
         )
         for x, reading in zip(places, readings, strict=True)
     ]

@@ -68,26 +68,26 @@ def _same_word(old: str, new: str) -> list[tuple[Change, str]]:
     return [("same", word), ("removed", old[len(word) :]), ("added", new[len(word) :])]
 
 
-def marked_sides(before: str, after: str, longest: int = 4_000) -> tuple[Inline, Inline]:
+def marked_sides(before: str, after: str, longest: int) -> tuple[Inline, Inline]:
     """The whole texts are compared. To fit in about `longest` characters, what they share gives way first."""
     parts = word_diff(before, after)
-    is_long = max(len(before), len(after)) > longest
-    old, new = (
-        _side([part for part in parts if part[0] in ("same", side)], longest, is_long) for side in ("removed", "added")
-    )
-    return old, new
+    context = longest // 8 if max(len(before), len(after)) > longest else longest
+    old, new = ([part for part in parts if part[0] in ("same", side)] for side in ("removed", "added"))
+    return abridged(old, longest, context), abridged(new, longest, context)
 
 
-def _side(parts: list[tuple[Change, str]], room: int, is_long: bool) -> Inline:
+def abridged(parts: list[tuple[Change, str]], room: int, context: int) -> Inline:
+    """A long stretch that did not change keeps `context` characters at either end."""
     shown: list[Inline] = []
-    context = room // 8
+    # One long change must leave room for what took its place.
+    longest_change = max(room // 3, context)
     for at, (change, text) in enumerate(parts):
         if room <= 0:
             return *shown, muted(f"… ({sum(len(rest) for _, rest in parts[at:]):,} more characters)")
-        if change == "same" and is_long and len(text) > 3 * context:
+        if change == "same" and len(text) > 3 * context:
             shown += [text[:context], muted(f" … ({len(text) - 2 * context:,} equal characters) … "), text[-context:]]
             room -= 2 * context
         else:
-            shown.append(text if change == "same" else Span(change, clip(text, max(room, context))))
+            shown.append(text if change == "same" else Span(change, text := clip(text, longest_change)))
             room -= len(text)
     return tuple(shown)
