@@ -21,7 +21,7 @@ from oloproof_schema.canonical import encode_lines
 from oloproof_schema.runs.record import Run
 
 
-def stored_runs(folder, cases, runs):
+def stored_runs(folder, cases, runs, new_outputs=False):
     """One real run, and a copy for each later day. Each copy's scores are shuffled, so no two runs share a page."""
     write_project(folder, cases)
     subprocess.run([OLOPROOF, "run"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
@@ -31,7 +31,12 @@ def stored_runs(folder, cases, runs):
     with store.writing():
         for day in range(1, runs):
             shuffled = [store.put(encode_lines(generator.sample(chunk, len(chunk)))) for chunk in chunks]
-            table = run.table.model_copy(update={"columns": run.table.columns | {"score:correct": shuffled}})
+            columns = run.table.columns | {"score:correct": shuffled}
+            if new_outputs:
+                outputs = store.chunks(run.table, "output")
+                varied = ([output | {"score": round(generator.random(), 6)} for output in chunk] for chunk in outputs)
+                columns["output"] = [store.put(encode_lines(chunk)) for chunk in varied]
+            table = run.table.model_copy(update={"columns": columns})
             moment = datetime.fromisoformat(run.created_at) + timedelta(days=day)
             with mock.patch.object(store, "next_time", return_value=moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ")):
                 store.add(run.model_copy(update={"table": table}))
@@ -55,6 +60,9 @@ def main():
             stored_runs(Path(temporary), cases, runs)
             for arguments in commands:
                 measure(Path(temporary), f"{runs:,} × {cases:,} cases", arguments, repeats=3 if runs == 1 else 1)
+    with TemporaryDirectory() as temporary:
+        stored_runs(Path(temporary), 2_000, 365, new_outputs=True)
+        measure(Path(temporary), "365 × 2,000 cases, no output alike", commands[1], repeats=1)
 
 
 if __name__ == "__main__":

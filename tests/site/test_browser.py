@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import urldefrag
 
 import pytest
 from playwright.sync_api import expect
@@ -54,15 +55,19 @@ def example(request, tmp_path_factory):
     return project
 
 
-def test_every_link_works_from_disk_and_under_a_sub_path(browser, example):
+def test_every_link_works_and_every_page_is_reached_and_under_a_megabyte(example):
     site = example.root / "site"
-    pages = {str(path.relative_to(site)) for path in site.rglob("*.html")}
+    seen, waiting = {site / "index.html"}, [site / "index.html"]
+    while waiting:
+        page = read_page(path := waiting.pop())
+        for link in (*page.values("a", "href"), *page.values("img", "src")):
+            target = (path.parent / (urldefrag(link).url or path.name)).resolve()
+            if ":" not in link and target not in seen:
+                assert target.is_relative_to(site) and target.is_file(), (path, link)
+                seen.add(target)
+                waiting += [target] * (target.suffix == ".html")
+    assert seen >= set(site.rglob("*.html"))
     assert max(path.stat().st_size for path in site.rglob("*")) < 1_000_000
-    with hosted(site) as address:
-        for base in (f"{site.as_uri()}/", address):
-            with Visitor(browser, base) as visitor:
-                assert {name for name in visitor.crawl() if name.endswith(".html")} == pages
-                assert visitor.problems == []
 
 
 def each_kind(example):
@@ -85,12 +90,13 @@ def test_every_kind_of_page_is_accessible_and_fits(browser, example, viewport, s
         assert visitor.problems == []
 
 
-def test_printing_cuts_off_no_column(browser, example):
-    with Visitor(browser, f"{example.root.as_uri()}/", PAPER) as visitor:
+def test_pages_load_under_a_sub_path_and_printing_cuts_off_no_column(browser, example):
+    with hosted(example.root) as address, Visitor(browser, address, PAPER) as visitor:
         visitor.page.emulate_media(media="print")
         for name in each_kind(example):
             visitor.open(name)
             assert visitor.cut_off("th, td, .graph") == [], name
+        assert visitor.problems == []
 
 
 def test_every_link_and_image_of_the_markdown_site_exists(example):

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import urldefrag
 
 import pytest
 
@@ -16,7 +15,6 @@ from support.firefox import launched
 AXE = Path(__file__).parents[2] / "build" / "axe" / "node_modules" / "axe-core" / "axe.min.js"
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 740}
 PAPER = {"width": 680, "height": 980}
-_ADDRESSES = "links => links.map(link => new URL(link.getAttribute('href'), location).href)"
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -84,19 +82,6 @@ class Visitor:
         response = self.page.goto(self.base + name)
         assert response is None or response.ok, name
         return self.page
-
-    def crawl(self):
-        """Follows every link within the site, and yields each page's name while the page is open."""
-        seen, waiting = {"index.html"}, ["index.html"]
-        while waiting:
-            self.open(name := waiting.pop())
-            links = self.page.eval_on_selector_all("a[href]:not(.description a)", _ADDRESSES)
-            for link in (urldefrag(link).url for link in links):
-                assert link.startswith(self.base), f"{name} links to {link}"
-                if (target := link.removeprefix(self.base)) not in seen:
-                    seen.add(target)
-                    waiting.append(target)
-            yield name
 
     def violations(self):
         """What axe-core finds serious or critical on the open page. Long tables are checked by their first rows."""

@@ -26,7 +26,7 @@ from oloproof_schema.table import Score, is_cause_column, is_missing, repeat_col
 MOST_MATRICES = 4
 OTHER_LABEL = "(other)"
 SINCE_BEFORE = {"broken": "broken", "missing": "newly missing", "fixed": "fixed"}
-_MOST_OPTIONS = 1_000
+_MOST_OPTIONS = 500
 
 
 class Facet(NamedTuple):
