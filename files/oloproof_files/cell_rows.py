@@ -23,12 +23,14 @@ class CellTable:
         if file.suffix == ".xlsx":
             from oloproof_files.workbook_records import workbook_records
 
-            self.delimiter, records = ",", workbook_records(file)
+            self.delimiter, records = "", workbook_records(file)
         else:
             self.delimiter, records = csv_records(file)
         first = list(islice(records, MOST_TITLE_ROWS))
         at = header_at(file, [cells for _, cells in first])
         self._line, self._written = first[at] if first else (1, [])
+        self.top = first[: at + 1]
+        """The header, and any title above it."""
         self._records = chain(first[at + 1 :], records)
         # `Label` stands for the `label` that a spec asks for, unless that is there too.
         names = [cell.strip() for cell in self._written]
