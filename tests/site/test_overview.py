@@ -66,7 +66,7 @@ def test_a_leak_found_after_the_verdict_counts_until_a_clean_check_replaces_it(p
     assert answer == "Do not ship" and "3 cases of the suite found in train.jsonl" in page.text
     assert "a later check found leakage" in read_page(project.root / "site" / folder / "index.html").text
     rows = [row for path in project.root.glob("site/leakage/*/index.html") for row in read_page(path).rows]
-    assert ["c2", "Exact copy", "train.jsonl"] in rows
+    assert ["c2", "Exact copy", "train.jsonl:3"] in rows
     project.write("train.jsonl", [{"input": {"n": -1, "say": "a"}}])
     assert project.cli("leakage", "check", "--training", "train.jsonl", "--record").code == 0
     assert overview(project)[0] == "Ready to ship"
@@ -96,6 +96,15 @@ def test_a_failed_recipe_counts_and_its_runs_stay_out_of_the_history(seeded):
     grid = read_page(next(seeded.root.glob("site/seeds/*/index.html")))
     tallies = [(row[0], row[-1]) for row in grid.rows if row[-1].endswith(" of 3")]
     assert len(tallies) == 100 and tallies[:3] == [("c50", "1 of 3"), ("c51", "2 of 3"), ("c0", "0 of 3")]
+
+
+def test_the_grid_of_seeds_does_not_hold_excluded_cases_against_the_recipe(project):
+    suite = [{"id": f"c{n}", "input": {"n": n}, "expected": {"label": "ab"[n >= 60]}} for n in range(100)]
+    recall = [{"type": "recall", "criterion": "correct", "field": "label", "positive": "a"}]
+    judge_recipe(project.setup(suite, SEEDED, evaluators=recall), 1, 2, 3)
+    grid = read_page(next(publish(project).glob("seeds/*/index.html")))
+    assert "passes under no seed (1)" in grid.text and "Excluded under every seed (40)" in grid.text
+    assert (grid.rows[-1][0], grid.rows[-1][-1]) == ("c99", "excluded")
 
 
 def test_a_store_of_one_recipe(seeded):

@@ -34,7 +34,7 @@ def test_nothing_is_left_for_github_to_link(text):
 
 
 def test_the_parts_of_a_diff_cannot_join_into_a_mention():
-    before, _ = marked_sides("ask @team", "ask @ the team")
+    before, _ = marked_sides("ask @team", "ask @ the team", 100)
     assert "@team" not in MarkdownWriter().inline(before)
 
 

@@ -1,4 +1,4 @@
-"""Headless Chromium, and the checks that every page must pass in it. `make test` installs what they need."""
+"""Headless browsers, and the checks that every page must pass. `make test` installs what they need."""
 
 import os
 import shutil
@@ -7,12 +7,14 @@ from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import urldefrag
 
 import pytest
 
+from support.firefox import launched
+
 AXE = Path(__file__).parents[2] / "build" / "axe" / "node_modules" / "axe-core" / "axe.min.js"
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 740}
+PAPER = {"width": 680, "height": 980}
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -32,6 +34,10 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
         yield browser
         browser.close()
+
+
+def firefox():
+    return launched(_require(shutil.which("firefox-esr") or shutil.which("firefox"), "Firefox"))
 
 
 class _QuietFiles(SimpleHTTPRequestHandler):
@@ -77,19 +83,6 @@ class Visitor:
         assert response is None or response.ok, name
         return self.page
 
-    def crawl(self):
-        """Follows every link within the site, and yields each page's name while the page is open."""
-        seen, waiting = {"index.html"}, ["index.html"]
-        while waiting:
-            self.open(name := waiting.pop())
-            links = self.page.eval_on_selector_all("a[href]:not(.description a)", "links => links.map(a => a.href)")
-            for link in (urldefrag(link).url for link in links):
-                assert link.startswith(self.base), f"{name} links to {link}"
-                if (target := link.removeprefix(self.base)) not in seen:
-                    seen.add(target)
-                    waiting.append(target)
-            yield name
-
     def violations(self):
         """What axe-core finds serious or critical on the open page. Long tables are checked by their first rows."""
         self.page.evaluate(_require(AXE.exists() and AXE, "axe-core").read_text())
@@ -100,3 +93,11 @@ class Visitor:
     def overflows(self):
         """Whether the page itself scrolls sideways."""
         return self.page.evaluate("document.documentElement.scrollWidth > innerWidth")
+
+    def cut_off(self, selector):
+        """The text of those elements that reach past the edge of their scrolling frame."""
+        beyond = """all => all.filter(each => {
+            const right = element => element.getBoundingClientRect().right;
+            return right(each) > Math.min(right(each.closest('.scroll') ?? document.body), innerWidth) + 1;
+        }).map(each => each.textContent)"""
+        return self.page.eval_on_selector_all(selector, beyond)

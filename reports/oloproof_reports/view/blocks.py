@@ -9,9 +9,10 @@ from typing import Literal
 from msgspec import Struct
 
 Tone = Literal["good", "bad", "unsure", "review", "neutral"]
+PointMark = Tone | Literal["gap", "broken"]
 
 
-class Node(Struct, frozen=True, gc=False):
+class Node(Struct, frozen=True, gc=False, cache_hash=True):
     """Nodes form trees, so the cycle collector need not walk them."""
 
 
@@ -33,10 +34,14 @@ class Mark(Node, frozen=True):
 
 
 class Link(Node, frozen=True):
-    """In a single file, only its label shows."""
+    """In a single file, only its label shows, unless it sets the filters of that file's list."""
 
     label: "Inline"
     path: str
+    view: str = ""
+    """The filters to set on the page's list, as its address spells them."""
+    is_count: bool = False
+    """A format without filters leaves it unlinked, as the whole list has another count."""
 
 
 class Lines(Node, frozen=True):
@@ -99,7 +104,7 @@ class Rule(Node, frozen=True):
     badge: Badge
     description: str | None
     finding: str
-    tally: str
+    tally: Inline
     notes: list[Inline]
     gauge: Gauge
     columns: tuple[str, str, str, str]
@@ -116,14 +121,17 @@ class Point(Node, frozen=True):
     y: float | None
     """None when nothing was measured. It is drawn under the plot."""
     band: tuple[float, float] | None
-    tone: Tone | Literal["gap"]
+    tone: PointMark
     label: str
+    path: str = ""
+    reach: float = 0
+    """How far to either side a click still means this point."""
 
 
 class Chart(Node, frozen=True):
     title: str
     value: str
-    note: str
+    note: Inline
     sparkline: str
     points: list[Point]
     band: str
@@ -141,7 +149,7 @@ class Chart(Node, frozen=True):
 class Charts(Node, frozen=True):
     charts: list[Chart]
     key: list[tuple[str, str]]
-    """Pairs of a mark (a tone, `band`, `threshold`, `break` or `gap`) and its meaning."""
+    """Pairs of a mark (a point's, `band`, `threshold` or `break`) and its meaning."""
 
 
 class Box(Node, frozen=True):
@@ -223,7 +231,7 @@ class Column(Node, frozen=True):
 class Row(Node, frozen=True):
     cells: tuple[Inline, ...]
     tags: str = ""
-    """The filters' options that it matches, between spaces."""
+    """Between spaces. The tag `a.b` matches the options `a.b` and `a`."""
 
 
 class Table(Node, frozen=True):
@@ -232,11 +240,29 @@ class Table(Node, frozen=True):
     rows: list[Row]
     compact: bool = False
 
+    @property
+    def is_wide(self) -> bool:
+        """Too wide for a phone, which stacks its cells. A grid means nothing stacked, and scrolls."""
+        return len(self.columns) > 3 and all(column.kind != "mark" for column in self.columns)
+
+    @property
+    def stacked_labels(self) -> list[str]:
+        """A stacked cell carries its column's label, unless it names the row or is a sentence."""
+        return [
+            column.label[:40] if self.is_wide and at and column.kind not in ("text", "chart") else ""
+            for at, column in enumerate(self.columns)
+        ]
+
 
 class Filter(Node, frozen=True):
     label: str
     options: list[tuple[str, str]]
     """Pairs of a tag and its label."""
+
+    @property
+    def key(self) -> str:
+        """Its name in a page's address."""
+        return self.label.lower().replace(" ", "-")
 
 
 class Listing(Node, frozen=True):
@@ -246,7 +272,9 @@ class Listing(Node, frozen=True):
     filters: Sequence[Filter]
     paths: list[str]
     number: int
-    status: Inline
+    status: str
+    left_out: Inline
+    """Empty when the pages hold the whole table."""
 
 
 class Pair(Node, frozen=True):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from oloproof_runtime.comparison.pairing import Pairing, moved_rows, pair_rows, shared_metrics
+from oloproof_runtime.comparison.pairing import Pairing, missing_rows, moved_rows, pair_rows, shared_metrics
 from oloproof_runtime.engine.context import Context, Needs
 from oloproof_runtime.labels.trust import least_trust
 from oloproof_runtime.leakage.status import among, rows_not_left_out, status_now
@@ -33,7 +33,7 @@ def compare(step: CompareStep, context: Context, candidate: StoredRun, baseline:
         names = listed(unlike) or "any metric"
         raise InputError(f"the two runs did not score {names} in the same way", "run the baseline again")
     pairing = Pairing(candidate, baseline, pair_rows(candidate, baseline))
-    groups, ids = pairing.groups(), candidate.ids()
+    groups, ids = pairing.groups(), pairing.ids()
     trust = least_trust([baseline, candidate], list(metrics), policy, context.root)
     copies, support = pairing.copies(), candidate.plan.decide.min_slice_support
     owner, suite, required = Owner.of(candidate.run), candidate.plan.suite.digest, policy.leakage == "required"
@@ -51,7 +51,7 @@ def compare(step: CompareStep, context: Context, candidate: StoredRun, baseline:
     )
     # The candidate's cases come first among the pairs.
     unleaked = rows_not_left_out(leakage, candidate)
-    unleaked = unleaked and [*unleaked, *range(len(ids), len(pairing.rows or ()))]
+    unleaked = unleaked and [*unleaked, *range(candidate.table.cases, len(pairing.rows or ()))]
     kept = set(unleaked or ())
     measurements, changes, case_ids, shown_ids, decisions = [], [], {}, {}, {}
     for name, metric in metrics.items():
@@ -60,10 +60,12 @@ def compare(step: CompareStep, context: Context, candidate: StoredRun, baseline:
         counting = pairs.rows(unleaked) if unleaked else pairs
         measurements.append(estimator.difference(counting))
         moved, (new, old) = moved_rows(metric, pairs), estimator.sides(counting)
+        moved["missing"] = missing_rows(pairs) if measurements[-1].cases.missing else []
         moved = {move: list(among(kept, rows)) for move, rows in moved.items()}
+        counts = {move: len(moved[move]) for move in ("fixed", "broken")}
+        changes.append(Changes(metric=metric, candidate=new, baseline=old, **counts))
         case_ids[name] = {move: [ids[row] for row in rows] for move, rows in moved.items()}
         shown_ids[name] = {move: [public_id(ids[row], row) for row in rows] for move, rows in moved.items()}
-        changes.append(Changes(metric=metric, candidate=new, baseline=old, **{m: len(moved[m]) for m in moved}))
         for rule in (rule for rule in policy.comparison_rules if rule.metric == name):
             scoped = pairs.rows(among(kept, pairing.scope_rows(rule.conditions))) if rule.scope else counting
             decisions[rule.id] = decide_rule(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from math import nan
 from typing import Any
 
@@ -16,7 +17,7 @@ from oloproof_schema.cells import Cells, Lines
 from oloproof_schema.errors import InputError
 from oloproof_schema.scoring.plan import Metric
 from oloproof_schema.slices import Condition
-from oloproof_schema.table import MISSING
+from oloproof_schema.table import MISSING, Score, is_excluded, is_missing
 from oloproof_stats.samples import Pairs, Sample
 
 _WHOLE = re.compile(rb"\.0(?=[,}\]\n])")
@@ -53,6 +54,10 @@ class Pairing:
         for each in (each for each in sample.facts.values() if hasattr(each, "ndim")):
             each[[row is None for row in rows]] = nan
         return replace(sample, scores=[_UNPAIRED if row is None else scores[row] for row in rows])
+
+    def ids(self) -> list[str]:
+        new, old = self.both(self.candidate.ids(), self.baseline.ids() if self.rows else [], None)
+        return [a or b for a, b in zip(new, old, strict=True)] if self.rows else new
 
     def groups(self) -> list[Hashable] | None:
         if not (self.candidate.plan.suite.groups or self.baseline.plan.suite.groups):
@@ -109,8 +114,25 @@ def shared_metrics(candidate: StoredRun, baseline: StoredRun) -> list[Metric]:
 
 def moved_rows(metric: Metric, pairs: Pairs) -> dict[str, list[int]]:
     moved: dict[str, list[int]] = {"fixed": [], "broken": []}
+    move_of = lru_cache(maxsize=64)(partial(_move, metric.of_cases))
     sides = zip(pairs.candidate.scores, pairs.baseline.scores, strict=True)
     for row, (new, old) in enumerate(sides if metric.moves_cases else ()):
-        if new != old and not isinstance(new, str) and not isinstance(old, str):
-            moved["fixed" if (new > old) != metric.of_cases.lower_is_better else "broken"].append(row)
+        if new != old and (move := move_of(new, old)):
+            moved[move].append(row)
     return moved
+
+
+def _move(metric: Metric, new: Score, old: Score) -> str | None:
+    """For precision, a case that is left out stands between a false alarm and a true one."""
+    if not isinstance(new, str) and not isinstance(old, str):
+        return "fixed" if (new > old) != metric.lower_is_better else "broken"
+    if is_missing(new) or is_missing(old) or is_excluded(new) == is_excluded(old) or not metric.passes_or_fails:
+        return None
+    is_fixed = metric.failed(old) if is_excluded(new) else not metric.failed(new)
+    return "fixed" if is_fixed else "broken"
+
+
+def missing_rows(pairs: Pairs) -> list[int]:
+    """On either side."""
+    sides = zip(pairs.candidate.scores, pairs.baseline.scores, strict=True)
+    return [row for row, (new, old) in enumerate(sides) if is_missing(new) or is_missing(old)]
