@@ -10,7 +10,7 @@ INTRODUCTION = """\
 # Spec reference
 
 Every key of every spec. [Specs](specs.md) explains how the files fit together. This page is generated from the
-JSON Schemas by `python docs/make_reference.py`, so edit the descriptions in `schema/oloproof_schema/specs/`.
+JSON Schemas by `python docs/make_reference.py`, so edit the descriptions in `schema/oloproof_schema/`.
 """
 WORDS = {"string": "text", "boolean": "true or false", "object": "mapping", "array": "list"}
 BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}

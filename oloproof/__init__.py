@@ -1,4 +1,4 @@
-"""Release gates for models. See `compile`, `run` and `gate`."""
+"""Oloproof gates the releases of models. See `compile`, `run` and `gate`."""
 
 # The API loads on first use: the CLI starts here, and so does user code that wants only `system`.
 TYPE_CHECKING = False

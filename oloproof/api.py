@@ -1,4 +1,4 @@
-"""The Python API. Bad input raises InputError, and work that could not finish raises RunError."""
+"""This module is the Python API. Bad input raises InputError, and work that could not finish raises RunError."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext

@@ -1,4 +1,4 @@
-"""The command line. It imports only the command that was asked for, so `--help` is instant."""
+"""This module is the command line. It imports only the command that was asked for, so `--help` is instant."""
 
 import argparse
 import gc
@@ -13,6 +13,7 @@ COMMANDS = {
     "run": "Call the system, store the evidence and decide the rules",
     "gate": "Decide a stored run again, with no calls",
     "status": "Say whether each project in the store may ship",
+    "explain": "Say what to do about a reason that blocks",
     "runs": "List the stored runs",
     "inspect": "Show a run's cases, with the traceback of a failed call",
     "compare": "Compare two runs, case by case",

@@ -1,4 +1,4 @@
-"""Where commands write. Results go to stdout, and everything else to stderr."""
+"""The console is where commands write. Results go to stdout, and everything else to stderr."""
 
 import os
 import sys

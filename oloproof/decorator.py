@@ -1,4 +1,4 @@
-"""`@system`, for naming a model in its own code."""
+"""This module gives `@system`, which names a model in its own code."""
 
 from collections.abc import Callable
 from typing import TypeVar

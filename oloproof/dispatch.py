@@ -1,4 +1,4 @@
-"""Runs one command, and turns whatever goes wrong into a message and an exit code.
+"""This module runs one command, and turns whatever goes wrong into a message and an exit code.
 
 A command is a module of `oloproof.commands` with `add_arguments(parser)` and `main(invocation) -> int`.
 """

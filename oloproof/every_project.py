@@ -1,4 +1,7 @@
-"""Carries out a command for each project under the current folder, and joins what they give. This is `--all`."""
+"""This module carries out a command for each project under the current folder, and joins what they give.
+
+This is `--all`.
+"""
 
 import os
 from argparse import Namespace

@@ -1,4 +1,4 @@
-"""Turns any exception into an error with a message and an exit code."""
+"""This module turns any exception into an error with a message and an exit code."""
 
 import errno
 import os

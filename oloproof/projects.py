@@ -1,4 +1,4 @@
-"""Finds the projects of a repository. A project is a folder with an `oloproof.yaml` or a drift spec."""
+"""This module finds the projects of a repository. A project is a folder with an `oloproof.yaml` or a drift spec."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator

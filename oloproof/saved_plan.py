@@ -1,4 +1,4 @@
-"""Plan files, as `plan` saves them and `run --plan` reads them."""
+"""This module holds plan files, as `plan` saves them and `run --plan` reads them."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Writes new projects from the examples."""
+"""This module writes new projects from the examples."""
 
 import re
 from importlib.util import find_spec
@@ -11,25 +11,25 @@ from oloproof_schema.json_schemas import schema_files
 _IGNORED = ".oloproof/\noloproof.plan.json\n__pycache__/\n"
 
 
-def _examples_folder() -> Path:
-    checkout = Path(__file__).parent.parent / "examples"
-    if (checkout / "starter").is_dir():
-        return checkout
-    package = find_spec("oloproof_examples")
+def shipped_folder(name: str) -> Path:
+    """`examples` or `docs`, in a checkout or as the wheel has it."""
+    if ((checkout := Path(__file__).parent.parent) / "examples/starter").is_dir():
+        return checkout / name
+    package = find_spec(f"oloproof_{name}")
     assert package and package.submodule_search_locations
     return Path(next(iter(package.submodule_search_locations)))
 
 
 def example_names() -> dict[str, str]:
     """With the title of each one's README."""
-    readmes = sorted(_examples_folder().glob("*/README.md"))
+    readmes = sorted(shipped_folder("examples").glob("*/README.md"))
     return {readme.parent.name: readme.read_text("utf-8").partition("\n")[0].lstrip("# ") for readme in readmes}
 
 
 def example_files(name: str) -> dict[str, bytes]:
     if name not in example_names():
         raise InputError(f"there is no example `{name}`", suggest(name, example_names()))
-    folder = _examples_folder() / name
+    folder = shipped_folder("examples") / name
     files = {relative(path, folder): path for path in sorted(folder.rglob("*")) if path.is_file()}
     leftovers = {"__pycache__", ".oloproof"}
     return {name: path.read_bytes() for name, path in files.items() if leftovers.isdisjoint(name.split("/"))}

@@ -7,6 +7,7 @@ import pytest
 from scipy.stats import binomtest
 
 from support.installing import CHECKOUT, install
+from support.tutorials import follow
 
 TRAIN = """
 import csv, pickle, sys
@@ -34,8 +35,9 @@ def predict(row):
 """
 
 
-@pytest.fixture
-def from_git(tmp_path):
+@pytest.fixture(scope="module")
+def from_git(tmp_path_factory):
+    tmp_path = tmp_path_factory.mktemp("git")
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard"]
     repository = tmp_path / "repository"
     for name in subprocess.check_output(listing, cwd=CHECKOUT, text=True).splitlines():
@@ -71,3 +73,15 @@ def test_breast_cancer_classifier_is_decided_and_its_inverted_twin_fails(source,
     shell("python train.py inverted")
     assert shell("oloproof gate --json").json["reasons"] == ["stale_evidence"]
     assert shell("oloproof run").code == 1
+
+
+@pytest.mark.parametrize("source", ["installed", "from_git"])
+@pytest.mark.parametrize("name", ["tabular", "llm-application", "drift"])
+def test_a_tutorial_prints_what_it_shows(name, source, project, request):
+    commands = follow(CHECKOUT / f"docs/tutorials/{name}.md", request.getfixturevalue(source), project.root)
+    assert [command for command in commands if not command.is_as_shown] == []
+    assert any(command.code for command in commands)
+
+
+def test_the_wheel_explains_a_reason(installed, tmp_path):
+    assert "Run again" in installed.shell("oloproof explain stale_evidence", tmp_path).out

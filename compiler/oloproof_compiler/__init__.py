@@ -1,1 +1,1 @@
-"""Specs to plans. Nothing here runs user code, opens a socket or writes a file."""
+"""The compiler turns specs into plans. Nothing here runs user code, opens a socket or writes a file."""

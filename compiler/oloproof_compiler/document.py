@@ -1,4 +1,4 @@
-"""A spec file. Checks name a path into its data, and this turns the path into a place."""
+"""A document is a spec file. Checks name a path into its data, and this turns the path into a place."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Finds a project's spec files and compiles the ones that a command needs."""
+"""This module finds a project's spec files and compiles the ones that a command needs."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress

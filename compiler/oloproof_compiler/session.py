@@ -1,4 +1,4 @@
-"""One compilation: the files that it has read and the problems that it has found."""
+"""A session is one compilation: the files that it has read and the problems that it has found."""
 
 import os
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""The compiler's one pass over a suite: its digest and size, and whatever the cross-checks ask about it."""
+"""A survey is the compiler's one pass over a suite: its digest and size, and whatever the cross-checks ask about it."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence

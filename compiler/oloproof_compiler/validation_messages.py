@@ -1,4 +1,4 @@
-"""Puts pydantic's errors in a spec author's words, at paths that exist in the YAML."""
+"""This module puts pydantic's errors in a spec author's words, at paths that exist in the YAML."""
 
 from collections.abc import Iterator
 from typing import Any, Literal, get_args, get_origin

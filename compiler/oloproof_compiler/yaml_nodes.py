@@ -1,4 +1,4 @@
-"""YAML 1.2 as plain values that remember where they were written."""
+"""This module reads YAML 1.2 as plain values that remember where they were written."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Rows from CSV files and workbooks. A first pass finds each column's type, and a second converts."""
+"""This module reads rows from CSV files and workbooks. A first pass finds each column's type, and a second converts."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

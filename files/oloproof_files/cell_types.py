@@ -1,4 +1,7 @@
-"""What the cells of a column mean. A type belongs to a whole column, and doubt is an error, not a guess."""
+"""This module works out what the cells of a column mean.
+
+A type belongs to a whole column, and doubt is an error, not a guess.
+"""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Images as a person sees them."""
+"""This module opens images as a person sees them."""
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence

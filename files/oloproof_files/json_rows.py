@@ -1,4 +1,4 @@
-"""Rows from JSON Lines and JSON files."""
+"""This module reads rows from JSON Lines and JSON files."""
 
 import re
 from codecs import BOM_UTF8

@@ -1,4 +1,4 @@
-"""Label files: JSON Lines in the user's repository, to which `labels import` only ever adds."""
+"""This module reads label files: JSON Lines in the user's repository, to which `labels import` only ever adds."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Files that cases name, such as images. Their bytes are part of the suite."""
+"""This module finds the files that cases name, such as images. Their bytes are part of the suite."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Tells the files that Oloproof wrote or printed from the user's own, by how they start and end."""
+"""This module tells the files that Oloproof wrote or printed from the user's own, by how they start and end."""
 
 import os
 import re

@@ -1,4 +1,7 @@
-"""Files that a flag names. One may replace only an earlier output of its kind, and never an input."""
+"""This module guards the files that a flag names.
+
+One may replace only an earlier output of its kind, and never an input.
+"""
 
 import os
 from collections.abc import Iterable

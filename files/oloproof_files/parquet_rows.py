@@ -1,4 +1,4 @@
-"""Rows from Parquet files."""
+"""This module reads rows from Parquet files."""
 
 import re
 from collections.abc import Iterator

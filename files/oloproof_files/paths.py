@@ -1,4 +1,4 @@
-"""Project files: naming them portably, digesting them, and replacing them whole."""
+"""This module names project files portably, digests them, and replaces them whole."""
 
 import fcntl
 import hashlib

@@ -1,4 +1,4 @@
-"""Streams any data file, or folder of them, as blocks of mappings."""
+"""This module streams any data file, or folder of them, as blocks of mappings."""
 
 from collections.abc import Iterator
 from functools import cached_property

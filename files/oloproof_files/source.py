@@ -1,4 +1,4 @@
-"""What the readers of each file format share."""
+"""This module holds what the readers of each file format share."""
 
 import io
 import sys
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 BLOCK_BYTES = 200_000
 """Small enough that a block's parsed rows stay in the processor's cache."""
 MOST_PROBLEMS = 20
+FLAG_ONLY = "--"
+"""The `setting` of a file that no spec names."""
 TOO_LONG = f"a record is over the limit of {limits.RECORD_BYTES // 10**6} MB"
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": _ZSTD, ".zstd": _ZSTD}
@@ -156,8 +158,10 @@ class DataFile:
 
     def advice(self, key: str, value: str, otherwise: str) -> str:
         """`otherwise` is how to mend the file instead."""
-        if not self.setting or (self.setting == "system" and key != "encoding"):
+        if not self.setting or (self.setting in ("system", FLAG_ONLY) and key != "encoding"):
             return otherwise
+        if self.setting == FLAG_ONLY:
+            return f"give --{key} {value}, or {otherwise}"
         flag = f" (or give --{key})" * (self.setting == "leakage" and key in READING_FLAGS)
         return f"set `{key}: {value}` under `{self.setting}`{flag}, or {otherwise}"
 

@@ -1,4 +1,4 @@
-"""Turns rows into cases, as columns. The same cases give the same digest, however the file was saved."""
+"""This module turns rows into cases, as columns. The same cases give the same digest, however the file was saved."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Gives a repository its workflows, or updates them, and says what is left for the user to do."""
+"""This module gives a repository its workflows, or updates them, and says what is left for the user to do."""
 
 import os
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What a runner installs for a project."""
+"""This module works out what a runner installs for a project."""
 
 import os
 import tomllib

@@ -1,4 +1,4 @@
-"""Recognises the workflows of 0.1.0, which left no note of what it wrote.
+"""This module recognises the workflows of 0.1.0, which left no note of what it wrote.
 
 A file is unedited if it has a known digest once the parts that varied are taken out. A part is taken out only where
 the new workflows will say the same, so that an edit to it is not lost either.

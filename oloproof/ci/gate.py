@@ -1,4 +1,6 @@
-"""Gates the project in the current folder as a workflow does, with whichever commands its specs call for."""
+"""This module gates the project in the current folder as a workflow does, with whichever commands its
+specs call for.
+"""
 
 import sys
 from contextlib import redirect_stdout

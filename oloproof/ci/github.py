@@ -1,4 +1,7 @@
-"""The GitHub Actions files of a repository. They name no project, as their jobs find the projects each time."""
+"""This module makes the GitHub Actions files of a repository.
+
+They name no project, as their jobs find the projects each time.
+"""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,7 @@
-"""Where a workflow installs Oloproof from. It is never a package name, which would fetch another project."""
+"""This module works out where a workflow installs Oloproof from.
+
+It is never a package name, which would fetch another project.
+"""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Works out how far into its repository a project reached, from what its runs were seen to use."""
+"""This module works out how far into its repository a project reached, from what its runs were seen to use."""
 
 import os
 import re

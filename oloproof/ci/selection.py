@@ -1,4 +1,4 @@
-"""Chooses the projects that a workflow runs. One is left out only when its evidence is known to hold."""
+"""This module chooses the projects that a workflow runs. One is left out only when its evidence is known to hold."""
 
 import os
 from functools import cache

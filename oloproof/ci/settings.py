@@ -1,4 +1,4 @@
-"""What `init --ci github` remembers: the choices that it was given, and which files it wrote."""
+"""This module holds what `init --ci github` remembers: the choices that it was given, and which files it wrote."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Brings the workflows up to date, and loses no edit to them."""
+"""This module brings the workflows up to date, and loses no edit to them."""
 
 from dataclasses import dataclass
 from pathlib import Path

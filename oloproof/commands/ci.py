@@ -1,3 +1,5 @@
+"""This module is `oloproof ci`, the command to do a job of the workflows that `init --ci` writes."""
+
 import json
 import os
 from argparse import ArgumentParser

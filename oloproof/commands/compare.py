@@ -1,3 +1,5 @@
+"""This module is `oloproof compare`, the command to compare two runs, case by case."""
+
 from argparse import ArgumentParser
 
 from oloproof.invocation import FORMAT_FLAGS, SPEC_FLAGS, Invocation, add_flags

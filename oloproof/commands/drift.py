@@ -1,3 +1,5 @@
+"""This module is `oloproof drift`, the command to record a hosted model's answers, and notice when they change."""
+
 from argparse import ArgumentParser
 from heapq import merge
 from itertools import islice

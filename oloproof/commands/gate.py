@@ -1,3 +1,5 @@
+"""This module is `oloproof gate`, the command to decide a stored run again, with no calls."""
+
 from argparse import ArgumentParser
 
 from oloproof import api

@@ -1,3 +1,5 @@
+"""This module is `oloproof init`, the command to start a project."""
+
 import os
 import re
 import shlex

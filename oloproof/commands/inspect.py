@@ -1,3 +1,5 @@
+"""This module is `oloproof inspect`, the command to show a run's cases, with the traceback of a failed call."""
+
 from argparse import ArgumentParser
 from typing import Any
 

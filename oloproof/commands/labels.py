@@ -1,3 +1,5 @@
+"""This module is `oloproof labels`, the command to export pairs or verdicts for labelling, and import the labels."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 
@@ -33,6 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     importing = actions.add_parser("import", help="add labels to the project's label files")
     importing.add_argument("files", nargs="+", type=Path, metavar="FILE", help="what the page saved, or the CSV")
     importing.add_argument("--by", metavar="NAME", help="who or what made the labels, where the file does not say")
+    importing.add_argument("--encoding", metavar="NAME", help="of the files, such as cp1252 (default: UTF-8)")
     for action in (exporting, importing):
         add_flags(action, *SPEC_FLAGS, "--store", "--json")
 
@@ -69,7 +72,9 @@ def _export(call: Invocation, current: RunPlan) -> None:
 
 
 def _import(call: Invocation, current: RunPlan) -> None:
-    plan = compile_import(current, [relative(path, call.root.resolve()) for path in call.args.files], call.args.by)
+    plan = compile_import(
+        current, [relative(path, call.root.resolve()) for path in call.args.files], call.args.by, call.args.encoding
+    )
     done = call.execute(plan, Imported)
     lines = [f"Added {counted(count, 'label')} to {inert(name)}." for name, count in done.added.items()]
     notes = {

@@ -1,3 +1,5 @@
+"""This module is `oloproof leakage`, the command to look for the suite's cases in training data."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 

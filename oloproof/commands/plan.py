@@ -1,3 +1,5 @@
+"""This module is `oloproof plan`, the command to show what a run would do, and what each rule can decide."""
+
 import os
 from argparse import ArgumentParser
 from pathlib import Path

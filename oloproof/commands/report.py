@@ -1,3 +1,5 @@
+"""This module is `oloproof report`, the command to write one run as a single HTML or Markdown file."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 

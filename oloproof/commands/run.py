@@ -1,3 +1,5 @@
+"""This module is `oloproof run`, the command to call the system, store the evidence and decide the rules."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 

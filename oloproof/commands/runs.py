@@ -1,3 +1,5 @@
+"""This module is `oloproof runs`, the command to list the stored runs."""
+
 from argparse import ArgumentParser
 
 from oloproof.invocation import Invocation, add_flags, count

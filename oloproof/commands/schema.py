@@ -1,3 +1,5 @@
+"""This module is `oloproof schema`, the command to write the specs' JSON Schemas, for editors."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 

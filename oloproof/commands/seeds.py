@@ -1,3 +1,5 @@
+"""This module is `oloproof seeds`, the command to judge a training recipe across its seeds."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""This module is `oloproof site`, the command to render the whole store as a static site."""
+
 from argparse import ArgumentParser
 from functools import partial
 from pathlib import Path

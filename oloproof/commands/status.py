@@ -1,3 +1,5 @@
+"""This module is `oloproof status`, the command to say whether each project in the store may ship."""
+
 from argparse import ArgumentParser
 
 from oloproof.invocation import Invocation, add_flags

@@ -1,3 +1,5 @@
+"""This module is `oloproof store`, the command to verify, tidy or merge evidence stores."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 

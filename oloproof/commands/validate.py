@@ -1,3 +1,5 @@
+"""This module is `oloproof validate`, the command to check the specs, and nothing more."""
+
 from argparse import ArgumentParser
 
 from oloproof.console import diagnostic_json

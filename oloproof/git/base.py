@@ -1,4 +1,4 @@
-"""Compiles a project as it was at the base of a branch, and compares the two."""
+"""This module compiles a project as it was at the base of a branch, and compares the two."""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""A temporary view of the file system in which a repository is back at an earlier commit.
+"""A mirror is a temporary view of the file system in which a repository is back at an earlier commit.
 
 Only the files that differ are written. All else is a link to the real thing, so checkpoints and data that git
 does not hold are the same on both sides, and a large repository costs no more than its changes.

@@ -1,4 +1,4 @@
-"""The few things that are asked of git."""
+"""This module asks git the few things that are needed of it."""
 
 import os
 import shutil

@@ -1,1 +1,1 @@
-"""Evidence to HTML, Markdown, JUnit and terminal text. Nothing here decides anything."""
+"""Reports turn evidence into HTML, Markdown, JUnit and terminal text. Nothing here decides anything."""

@@ -1,4 +1,4 @@
-"""The plain sentences that every kind of report shares. They are text: each renderer escapes them."""
+"""This module holds the plain sentences that every kind of report shares. They are text: each renderer escapes them."""
 
 from math import floor, log10
 

@@ -1,1 +1,1 @@
-"""Plans to evidence."""
+"""The runtime executes plans into evidence."""

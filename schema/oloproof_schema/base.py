@@ -1,4 +1,4 @@
-"""The strict base of every model, and the field types that they share."""
+"""This module defines the strict base of every model, and the field types that they share."""
 
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 

@@ -1,4 +1,4 @@
-"""The one JSON encoder, and the digests built on it.
+"""This module defines the one JSON encoder, and the digests built on it.
 
 Data keeps its key order, because a model may read `features.values()`. Fingerprints sort keys.
 NaN and the infinities are written as null.

@@ -1,4 +1,7 @@
-"""Failures that users can act on, and the English that messages share. Any other exception is a bug."""
+"""This module defines failures that users can act on, and the English that messages share.
+
+Any other exception is a bug.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

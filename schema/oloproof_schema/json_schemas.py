@@ -1,4 +1,4 @@
-"""The JSON Schemas that editors use, generated from the spec models."""
+"""This module defines the JSON Schemas that editors use, generated from the spec models."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Sizes past which input is refused."""
+"""This module defines sizes past which input is refused."""
 
 SPEC_BYTES = 5_000_000
 SPEC_NODES = 1_000_000

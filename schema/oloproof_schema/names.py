@@ -1,4 +1,4 @@
-"""The usual names of a project's spec, store and site manifest."""
+"""This module defines the usual names of a project's spec, store and site manifest."""
 
 CONFIG_NAME = "oloproof.yaml"
 PLAN_NAME = "oloproof.plan.json"

@@ -1,4 +1,7 @@
-"""What every plan has. A plan holds no clock, absolute path or secret, so its digest is the same anywhere."""
+"""This module defines what every plan has.
+
+A plan holds no clock, absolute path or secret, so its digest is the same anywhere.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""How the plans of two commits differ in meaning."""
+"""This module defines how the plans of two commits differ in meaning."""
 
 from typing import Any, Literal
 

@@ -1,4 +1,4 @@
-"""Every kind of record, by its folder in the store."""
+"""This module defines every kind of record, by its folder in the store."""
 
 from oloproof_schema.ci.record import GatedCommit
 from oloproof_schema.comparison.record import Comparison

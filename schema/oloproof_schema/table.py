@@ -1,4 +1,7 @@
-"""Per-case evidence: named columns, each stored as chunks of cells. docs/evidence.md lists the columns."""
+"""This module defines per-case evidence: named columns, each stored as chunks of cells.
+
+docs/evidence.md lists the columns.
+"""
 
 from oloproof_schema.base import Digest, Model
 

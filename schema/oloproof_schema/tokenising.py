@@ -1,4 +1,7 @@
-"""Splits text into words, in any script. Similarity, the drift test and word diffs all split it this way."""
+"""This module splits text into words, in any script.
+
+Similarity, the drift test and word diffs all split it this way.
+"""
 
 import re
 

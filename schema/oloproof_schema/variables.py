@@ -1,4 +1,4 @@
-"""`${NAME}` references, which stay unresolved until a call is made."""
+"""This module defines `${NAME}` references, which stay unresolved until a call is made."""
 
 import re
 from typing import Any

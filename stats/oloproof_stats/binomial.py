@@ -1,4 +1,7 @@
-"""Exact binomial arithmetic. It lives here because plans state what a rule can decide before anything runs."""
+"""This module works out exact binomial arithmetic.
+
+It lives here because plans state what a rule can decide before anything runs.
+"""
 
 from math import exp, lgamma, log, log1p, sqrt
 

@@ -1,4 +1,4 @@
-"""Confidence bounds for values in [0, 1]. Each is a lower bound; the upper is that of 1 - x."""
+"""This module works out confidence bounds for values in [0, 1]. Each is a lower bound; the upper is that of 1 - x."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence

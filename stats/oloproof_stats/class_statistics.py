@@ -54,7 +54,8 @@ class OfClasses(Statistic):
         said = np.bincount(seen["guess"].astype(np.intp), counts, classes)
         rarest, second = np.argsort(np.where(sizes > 0, sizes, np.inf), kind="stable")[:2]
         suspects = dict.fromkeys([rarest, second, np.argmin(np.where(said > 0, said, np.inf)), np.argmax(sizes)])
-        pairs = [(a, b) for a in suspects for b in suspects if (a != b) == worse]
+        # An answer that no case expects, such as junk, is no class for a case to be of.
+        pairs = [(a, b) for a in suspects for b in suspects if (a != b) == worse and (sizes[a] or classes == 2)]
 
         def with_one(pair: tuple[Any, Any]) -> float:
             facts = {key: np.append(seen[key], part) for key, part in zip(("truth", "guess"), pair, strict=True)}

@@ -1,4 +1,7 @@
-"""What the drift test can detect with given sample counts. The compiler warns from it, and the runtime tests by it."""
+"""This module works out what the drift test can detect with given sample counts.
+
+The compiler warns from it, and the runtime tests by it.
+"""
 
 from collections.abc import Iterable
 from math import comb, exp, log

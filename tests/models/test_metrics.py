@@ -195,3 +195,11 @@ def test_seeds_take_any_metric(project):
 def test_what_cannot_work_is_a_spec_error(project, evaluator, system, words):
     outcome = given(project, "abc", "abc", [evaluator], system=system).cli("validate")
     assert outcome.code == 2 and words in outcome.err
+
+
+def test_a_stray_answer_is_no_class_of_the_suite(project):
+    truth = ["a", "b", "c"] * 50
+    outputs = [{"label": label} for label in ["junk", *truth[1:]]]
+    assert (
+        given(project, truth, outputs, ["balanced_accuracy"]).cli("run", "--json").decision["interval"]["lower"] > 0.9
+    )

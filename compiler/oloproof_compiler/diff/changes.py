@@ -1,4 +1,4 @@
-"""Gathers changes, each with its place in the new spec."""
+"""This module gathers changes, each with its place in the new spec."""
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Compares every plan of two projects."""
+"""This module compares every plan of two projects."""
 
 import os
 from collections.abc import Callable, Iterator

@@ -1,4 +1,7 @@
-"""Which way a change to one value moves a check. Each function takes two values that differ; None is absent."""
+"""This module works out which way a change to one value moves a check.
+
+Each function takes two values that differ; None is absent.
+"""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""Cross-checks `drift.yaml`, and works out what its sample counts can detect."""
+"""This module cross-checks `drift.yaml`, and works out what its sample counts can detect."""
 
 from collections.abc import Mapping
 

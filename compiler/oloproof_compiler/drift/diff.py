@@ -1,4 +1,4 @@
-"""Changes to the drift probes and their golden baseline."""
+"""This module finds changes to the drift probes and their golden baseline."""
 
 from collections import Counter
 from typing import Any

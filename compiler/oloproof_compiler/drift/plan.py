@@ -1,4 +1,4 @@
-"""Compiles `drift.yaml` to the plan of a check, or of recording a baseline."""
+"""This module compiles `drift.yaml` to the plan of a check, or of recording a baseline."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

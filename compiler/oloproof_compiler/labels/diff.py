@@ -1,4 +1,4 @@
-"""Changes to the labels that vouch for a transform or a judge."""
+"""This module finds changes to the labels that vouch for a transform or a judge."""
 
 from collections import defaultdict
 from pathlib import Path

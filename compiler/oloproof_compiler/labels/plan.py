@@ -4,6 +4,7 @@ from oloproof_schema.errors import InputError, suggest
 from oloproof_schema.labels.plan import ImportStep, SampleStep, Subject, name_of, subjects_of
 from oloproof_schema.metamorphic.plan import TransformStep
 from oloproof_schema.plan import Plan, plan_for
+from oloproof_schema.reading import Reading
 from oloproof_schema.runs.plan import RunPlan, stored_step
 
 
@@ -21,10 +22,19 @@ def compile_export(current: RunPlan, reference: str, names: list[str], count: in
     return plan_for("labels", current.owner, [stored_step("run", reference), sample])
 
 
-def compile_import(current: RunPlan, files: list[str], labelled_by: str | None) -> Plan:
+def compile_import(current: RunPlan, files: list[str], labelled_by: str | None, encoding: str | None) -> Plan:
     _chosen(current, [])
+    try:
+        reading = Reading(encoding=encoding)
+    except ValueError:
+        raise InputError(f"`{encoding}` is no text encoding", "try `cp1252` or `utf-16`") from None
     step = ImportStep(
-        id="import", summary="add to the label files", current=current, files=files, labelled_by=labelled_by
+        id="import",
+        summary="add to the label files",
+        current=current,
+        files=files,
+        labelled_by=labelled_by,
+        reading=reading,
     )
     return plan_for("labels", current.owner, [step])
 

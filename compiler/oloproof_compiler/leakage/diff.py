@@ -1,4 +1,4 @@
-"""Changes to the leakage check, and to the training data that it searches."""
+"""This module finds changes to the leakage check, and to the training data that it searches."""
 
 import os
 from collections.abc import Iterator

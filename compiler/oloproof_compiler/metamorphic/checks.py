@@ -1,4 +1,4 @@
-"""Checks that every case holds what a transform perturbs, before anything is called."""
+"""This module checks that every case holds what a transform perturbs, before anything is called."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Changes to the perturbations of metamorphic checks."""
+"""This module finds changes to the perturbations of metamorphic checks."""
 
 from typing import Any
 

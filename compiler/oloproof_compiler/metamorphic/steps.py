@@ -1,4 +1,4 @@
-"""Compiles `metamorphic` into one step for each transform and size, and ties relations to those steps."""
+"""This module compiles `metamorphic` into one step for each transform and size, and ties relations to those steps."""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,4 @@
-"""Changes to a recipe's seeds and its rule."""
+"""This module finds changes to a recipe's seeds and its rule."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Compiles `seeds.yaml`."""
+"""This module compiles `seeds.yaml`."""
 
 from oloproof_compiler.document import DataPath, Document
 from oloproof_compiler.release.checks import check_threshold

@@ -1,4 +1,7 @@
-"""Cross-checks a policy against the project. It reads raw values, so one mistake in a rule hides no other."""
+"""This module cross-checks a policy against the project.
+
+It reads raw values, so one mistake in a rule hides no other.
+"""
 
 from collections.abc import Mapping
 

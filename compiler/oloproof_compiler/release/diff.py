@@ -1,4 +1,4 @@
-"""Changes to the rules, and to what the policy demands of their evidence."""
+"""This module finds changes to the rules, and to what the policy demands of their evidence."""
 
 from collections.abc import Mapping
 from typing import Any

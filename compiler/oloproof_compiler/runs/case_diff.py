@@ -1,4 +1,4 @@
-"""Which cases two suites have in common, however they are ordered, named or saved."""
+"""This module finds which cases two suites have in common, however they are ordered, named or saved."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Changes to the plan of `run`."""
+"""This module finds changes to the plan of `run`."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Compiles `oloproof.yaml` and a policy into the plan of a run."""
+"""This module compiles `oloproof.yaml` and a policy into the plan of a run."""
 
 from typing import Any
 

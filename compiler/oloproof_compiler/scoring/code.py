@@ -1,4 +1,6 @@
-"""The project's Python and data that one function rests on, so that an edit to the model beside it is no edit to it."""
+"""This module finds the project's Python and data that one function rests on, so that an edit to the model beside it is
+no edit to it.
+"""
 
 import ast
 import os

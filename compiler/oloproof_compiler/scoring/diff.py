@@ -1,4 +1,4 @@
-"""Changes to how outputs are scored."""
+"""This module finds changes to how outputs are scored."""
 
 from dataclasses import dataclass
 from typing import Any

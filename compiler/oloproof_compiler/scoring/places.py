@@ -1,4 +1,6 @@
-"""Where the modules that some code imports and the files that it opens may be, judged by the paths written in it."""
+"""This module works out where the modules that some code imports and the files that it opens may be, judged by the
+paths written in it.
+"""
 
 import ast
 import os

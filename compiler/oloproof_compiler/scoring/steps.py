@@ -1,4 +1,4 @@
-"""Compiles evaluators into score steps: one each, or one for each size of a relation's transform."""
+"""This module compiles evaluators into score steps: one each, or one for each size of a relation's transform."""
 
 from oloproof_compiler.document import DataPath, Document
 from oloproof_compiler.labels.checks import label_file

@@ -1,4 +1,4 @@
-"""Cross-checks the system, and finds what makes up its identity."""
+"""This module cross-checks the system, and finds what makes up its identity."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,7 @@
-"""The hosts that a plan contacts and the secrets that it names. A secret's value never gets into one."""
+"""This module finds the hosts that a plan contacts and the secrets that it names.
+
+A secret's value never gets into one.
+"""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Finds a `module:function` by reading source, without importing it."""
+"""This module finds a `module:function` by reading source, without importing it."""
 
 import ast
 from importlib.util import find_spec

@@ -1,4 +1,4 @@
-"""Two runs, paired case by case."""
+"""This module shows two runs, paired case by case."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""What differs between a run and the one before it. It describes; `compare` is what decides."""
+"""This module shows what differs between a run and the one before it. It describes; `compare` is what decides."""
 
 from oloproof_reports import sentences
 from oloproof_reports.runs.case_filters import SINCE_BEFORE

@@ -1,4 +1,4 @@
-"""Drift checks: one check with its diffs, and their list."""
+"""This module shows drift checks: one check with its diffs, and their list."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from oloproof_reports.drift import sentences as drift_sentences
 from oloproof_reports.sentences import when
 from oloproof_reports.view import blocks as view
 from oloproof_reports.view.content import content_note, may_show
-from oloproof_reports.view.pieces import clip, code, described, muted, prose, section, short
+from oloproof_reports.view.pieces import clip, code, described, explained, muted, prose, section, short
 from oloproof_reports.view.records import GRADE_TONES, path_of, record_table
 from oloproof_reports.view.tables import table, weight
 from oloproof_reports.view.word_diff import marked_sides
@@ -38,7 +38,7 @@ def drift_banner(stored: Stored[DriftCheck]) -> view.Banner:
     ]
     recap += [f"And {counted(len(alike) - 3, 'more probe')}."] if len(alike) > 3 else []
     reasons = list(map(prose, drift_sentences.notes(check)))
-    steps = [] if check.outcome == "stable" else [prose(drift_sentences.advice(check))]
+    steps = [] if check.outcome == "stable" else [prose(drift_sentences.advice(check)), *explained([check.outcome])]
     tone, title, lead = _TONES[check.outcome], DRIFT_HEADLINES[check.outcome], REASONS[check.outcome]
     return view.Banner(tone, title, lead, reasons, steps, check.outcome, check.exit_code, recap)
 

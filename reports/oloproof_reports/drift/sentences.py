@@ -1,4 +1,7 @@
-"""What a drift check found and what to do about it, in the words that every kind of report shares. They are text."""
+"""This module holds what a drift check found and what to do about it, in the words that every kind of report shares.
+
+They are text.
+"""
 
 from oloproof_reports.sentences import when
 from oloproof_schema.drift.record import OUTCOMES, DriftCheck, Outcome, ProbeResult

@@ -1,4 +1,4 @@
-"""Each probe's history, as a chart."""
+"""This module shows each probe's history, as a chart."""
 
 from collections.abc import Container, Sequence
 from itertools import takewhile

@@ -1,4 +1,4 @@
-"""Items to label, as one HTML file that works offline."""
+"""This module writes items to label, as one HTML file that works offline."""
 
 from base64 import b64encode
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Items to label, as a CSV file with any images in a folder beside it."""
+"""This module writes items to label, as a CSV file with any images in a folder beside it."""
 
 import csv
 import io

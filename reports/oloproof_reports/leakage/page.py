@@ -1,4 +1,4 @@
-"""A recorded leakage check."""
+"""This module shows a recorded leakage check."""
 
 from collections.abc import Sequence
 

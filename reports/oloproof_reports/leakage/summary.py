@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from oloproof_reports import sentences
 from oloproof_reports.view.blocks import Banner, Block, Bullets, Column, Inline, Link, Paragraph, Span, Summary
-from oloproof_reports.view.pieces import clip, code, metric_named, prose, short, some_ids
+from oloproof_reports.view.pieces import clip, code, explained, metric_named, prose, short, some_ids
 from oloproof_reports.view.records import leakage_badge
 from oloproof_reports.view.tables import table
 from oloproof_schema.errors import counted
@@ -44,7 +44,10 @@ def leakage_summary(result: LeakageResult) -> Summary:
         "Leakage check",
         [size + (f" ({flags})" if flags else "")],
         replace(
-            check_banner(check), steps=list(map(prose, steps)), word=check.status.status, exit_code=result.exit_code
+            check_banner(check),
+            steps=[*map(prose, steps), *explained(["leakage_found"] if found else ())],
+            word=check.status.status,
+            exit_code=result.exit_code,
         ),
         [*training_table(check), *([Bullets(leaks)] if leaks else []), *uncompared_notes(check)],
         _spot_list(result),

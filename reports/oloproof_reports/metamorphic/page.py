@@ -1,4 +1,4 @@
-"""How predictions hold up under transforms: rates, curves, standing, and the pairs that flipped."""
+"""This module shows how predictions hold up under transforms: rates, curves, standing, and the pairs that flipped."""
 
 from collections import defaultdict
 from collections.abc import Sequence

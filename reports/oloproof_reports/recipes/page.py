@@ -1,4 +1,6 @@
-"""A recipe across its seeds: each checkpoint beside the recipe's interval, and every case under every checkpoint."""
+"""This module shows a recipe across its seeds: each checkpoint beside the recipe's interval, and every case under every
+checkpoint.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,7 +14,7 @@ from oloproof_reports.runs.cases import CaseRows, went_wrong
 from oloproof_reports.sentences import when
 from oloproof_reports.view import blocks as view
 from oloproof_reports.view import charts
-from oloproof_reports.view.pieces import clip, code, described, folded, muted, prose, section, some_ids
+from oloproof_reports.view.pieces import clip, code, described, explained, folded, muted, prose, section, some_ids
 from oloproof_reports.view.records import TONES, path_of, record_table, run_link, stamp_of, state_badge
 from oloproof_reports.view.selections import NO_LIST, Selections, tag
 from oloproof_reports.view.tables import Room, listings, table, with_listings
@@ -71,6 +73,7 @@ def recipe_banner(stored: Stored[Recipe]) -> view.Banner:
         steps = [
             ("Change the recipe, not the choice of seed. Read ", view.Link("its checkpoints", path_of(stored)), ".")
         ]
+    steps += explained(decision.reasons if recipe.exit_code else ())
     lead = f"Over seeds, {sentences.finding(decision, recipe.metric, recipe.confidence_level)}"
     return view.Banner(
         TONES[decision.state], RECIPE_HEADLINES[decision.state], lead, reasons, steps, decision.state, recipe.exit_code

@@ -1,4 +1,4 @@
-"""The ways from a measurement to its cases."""
+"""This module makes the ways from a measurement to its cases."""
 
 from oloproof_reports import sentences
 from oloproof_reports.view.blocks import Inline

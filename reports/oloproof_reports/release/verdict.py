@@ -1,4 +1,4 @@
-"""A verdict: its banner, its rules and its metrics."""
+"""This module shows a verdict: its banner, its rules and its metrics."""
 
 from collections.abc import Container, Mapping, Sequence
 
@@ -6,7 +6,7 @@ from oloproof_reports import sentences
 from oloproof_reports.release.case_links import count_cell, failure_notes, linked_tally
 from oloproof_reports.view import charts
 from oloproof_reports.view.blocks import Banner, Block, Column, Inline, Paragraph, Rule, Rules, Span, Test
-from oloproof_reports.view.pieces import clip, code, interval_name, metric_named, muted, prose
+from oloproof_reports.view.pieces import clip, code, explained, interval_name, metric_named, muted, prose
 from oloproof_reports.view.records import state_badge, verdict_badge
 from oloproof_reports.view.selections import NO_LIST, Selections
 from oloproof_reports.view.tables import table
@@ -55,7 +55,7 @@ def verdict_banner(
         "What-if: " * verdict.what_if + titles[verdict.release_action],
         prose(sentences.headline(verdict)),
         [*reasons, *map(prose, verdict.details[:10]), *[prose(WHAT_IF)] * verdict.what_if],
-        steps,
+        [*steps, *explained(verdict.reasons if verdict.exit_code else ())],
         verdict.release_action,
         verdict.exit_code,
         recap,

@@ -1,4 +1,7 @@
-"""The Markdown that users write in specs. It may hold no raw HTML, and no image, which would be an outside request."""
+"""This module renders the Markdown that users write in specs.
+
+It may hold no raw HTML, and no image, which would be an outside request.
+"""
 
 from functools import cache
 from textwrap import indent

@@ -1,4 +1,4 @@
-"""The view model as HTML. Each kind of node is drawn by the macro of its name."""
+"""This module writes the view model as HTML. Each kind of node is drawn by the macro of its name."""
 
 import re
 from base64 import b64encode

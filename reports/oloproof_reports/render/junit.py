@@ -1,4 +1,4 @@
-"""JUnit XML: a test for each rule or probe, and a last one that fails whenever the command does."""
+"""This module writes JUnit XML: a test for each rule or probe, and a last one that fails whenever the command does."""
 
 from xml.etree import ElementTree
 

@@ -1,4 +1,4 @@
-"""The view model as GitHub's Markdown."""
+"""This module writes the view model as GitHub's Markdown."""
 
 import re
 from collections.abc import Iterable, Sequence

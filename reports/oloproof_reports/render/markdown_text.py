@@ -1,4 +1,4 @@
-"""Keeps users' text as text in GitHub's Markdown, and a summary within GitHub's limits."""
+"""This module keeps users' text as text in GitHub's Markdown, and a summary within GitHub's limits."""
 
 import re
 from collections.abc import Iterable

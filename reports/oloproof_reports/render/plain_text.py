@@ -1,4 +1,4 @@
-"""Colour, columns, and keeping users' text from steering a terminal or a CI runner."""
+"""This module gives colour and columns, and keeps users' text from steering a terminal or a CI runner."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,7 @@
-"""The ways to narrow a run's list of cases. There is one for each kind of number that counts cases."""
+"""This module makes the ways to narrow a run's list of cases.
+
+There is one for each kind of number that counts cases.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache

@@ -1,4 +1,4 @@
-"""A run's cases, failures first."""
+"""This module shows a run's cases, failures first."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

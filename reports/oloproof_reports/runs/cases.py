@@ -1,4 +1,4 @@
-"""Single cases of a run, put back together from its columns."""
+"""This module shows single cases of a run, put back together from its columns."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence

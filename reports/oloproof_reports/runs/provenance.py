@@ -1,4 +1,6 @@
-"""What ties a run's numbers to their evidence: the plan, the digests, and the same numbers as JSON."""
+"""This module shows what ties a run's numbers to their evidence: the plan, the digests, and the same
+numbers as JSON.
+"""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Stored runs and their cases."""
+"""This module shows stored runs and their cases."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""Puts a site's files in a folder, replacing only what an earlier site put there.
+"""This module puts a site's files in a folder, replacing only what an earlier site put there.
 
 A manifest names a file before the file appears, and until after it has gone. So a kill at any point leaves whole
 files, all of them known, and the next site takes the folder over.

@@ -1,4 +1,4 @@
-"""Reports that are one file, which opens offline."""
+"""This module writes reports that are one file, which opens offline."""
 
 from oloproof_reports.metamorphic.page import robustness_blocks
 from oloproof_reports.recipes.page import recipe_pages

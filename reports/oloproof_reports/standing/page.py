@@ -17,7 +17,7 @@ from oloproof_reports.runs.history import run_table, trend_blocks
 from oloproof_reports.runs.page import entry_banner
 from oloproof_reports.sentences import when
 from oloproof_reports.view.blocks import Badge, Banner, Block, Check, Checks, Inline, Link, Paragraph, Span, Summary
-from oloproof_reports.view.pieces import clip, described, metric_named, muted, prose, section, short
+from oloproof_reports.view.pieces import clip, described, explained, metric_named, muted, prose, section, short
 from oloproof_reports.view.records import GRADE_TONES, leakage_badge, link_to, path_of, state_badge, verdict_badge
 from oloproof_reports.view.selections import Selections
 from oloproof_schema.canonical import digest_bytes
@@ -88,7 +88,9 @@ def _shown(finding: Finding, project: ProjectStanding) -> _Shown:
         case _:
             name, badge = "Newest run", Badge("unsure", "NONE" if "no_run" in finding.reasons else "UNFINISHED")
             advice = sentences.next_steps(finding.reasons) or "Finish it with `oloproof run --resume`."
-            banner = Banner("unsure", "", sentences.why(finding.reasons), steps=[prose(advice)])
+            banner = Banner(
+                "unsure", "", sentences.why(finding.reasons), steps=[prose(advice), *explained(finding.reasons)]
+            )
     name += f" ({clip(finding.spec)})" * several
     return _Shown(finding, Check(name, badge, gist or banner.lead, path_of(stored) if stored else None), banner)
 

@@ -1,1 +1,1 @@
-"""The view model: evidence arranged as pages of blocks, with no markup. Every format is drawn from it."""
+"""The view model arranges evidence as pages of blocks, with no markup. Every format is drawn from it."""

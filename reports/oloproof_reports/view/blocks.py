@@ -1,4 +1,4 @@
-"""What a page is made of. Every string is plain text, which the renderers escape.
+"""This module holds what a page is made of. Every string is plain text, which the renderers escape.
 
 A path names a page from the site's root, without a suffix: `runs/0123abcd/cases`. Positions are percentages.
 """

@@ -1,4 +1,4 @@
-"""The geometry of charts: scales, gauges, curves and the plan's graph."""
+"""This module makes the geometry of charts: scales, gauges, curves and the plan's graph."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""Case content: whether it may be shown, and how a value looks."""
+"""This module holds case content: whether it may be shown, and how a value looks."""
 
 import re
 from collections.abc import Sequence

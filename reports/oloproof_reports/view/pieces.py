@@ -63,3 +63,9 @@ def folded(title: str, blocks: list[Block]) -> list[Block]:
 def metric_named(name: str, metrics: Iterable[Metric]) -> Metric:
     """A stale verdict may name a metric that its run lacks."""
     return next((metric for metric in metrics if metric.name == name), None) or Metric(name=name, evaluator="")
+
+
+def explained(reasons: Sequence[str]) -> list[Inline]:
+    """The last step of a banner that blocks: where to read more."""
+    commands = ", ".join(f"`oloproof explain {reason}`" for reason in reasons[:3])
+    return [prose(f"For more: {commands}.")] if reasons else []

@@ -1,4 +1,4 @@
-"""Links from a number to the very cases that it counts, as a filtered view of a list."""
+"""This module makes links from a number to the very cases that it counts, as a filtered view of a list."""
 
 import re
 from collections import Counter, defaultdict

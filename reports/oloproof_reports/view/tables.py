@@ -1,4 +1,4 @@
-"""Tables that keep a page under a megabyte, and say what they leave out."""
+"""This module makes tables that keep a page under a megabyte, and say what they leave out."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A word-level diff of two answers."""
+"""This module finds a word-level diff of two answers."""
 
 from difflib import SequenceMatcher
 from itertools import groupby

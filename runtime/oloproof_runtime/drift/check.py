@@ -1,4 +1,4 @@
-"""What the steps of one check gather, and the outcome that it gives each probe."""
+"""This module holds what the steps of one check gather, and the outcome that it gives each probe."""
 
 import re
 from collections.abc import Sequence

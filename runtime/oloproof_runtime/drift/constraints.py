@@ -1,4 +1,4 @@
-"""A probe's hard constraints, checked by the suite's evaluators."""
+"""This module holds a probe's hard constraints, checked by the suite's evaluators."""
 
 from collections.abc import Callable
 from math import inf

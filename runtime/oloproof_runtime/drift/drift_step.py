@@ -1,4 +1,4 @@
-"""Decides a drift check, records the probes that had no baseline, and stores the check."""
+"""This module decides a drift check, records the probes that had no baseline, and stores the check."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -1,4 +1,7 @@
-"""Embeds baseline and fresh answers together. No vector is kept, since those of two models do not compare."""
+"""This module embeds baseline and fresh answers together.
+
+No vector is kept, since those of two models do not compare.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

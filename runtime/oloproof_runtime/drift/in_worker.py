@@ -1,4 +1,7 @@
-"""The calls of a drift check, inside a worker. A failed call is a value, because an outage is a result to store."""
+"""This module makes the calls of a drift check, inside a worker.
+
+A failed call is a value, because an outage is a result to store.
+"""
 
 import asyncio
 import os

@@ -1,4 +1,4 @@
-"""Gets fresh answers to the probes. Nothing stored ever stands in for a call."""
+"""This module gets fresh answers to the probes. Nothing stored ever stands in for a call."""
 
 from oloproof_runtime.drift.check import Check
 from oloproof_runtime.drift.recording import load_baseline

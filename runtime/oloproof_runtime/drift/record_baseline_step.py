@@ -1,4 +1,7 @@
-"""Writes the answers into the baseline. A probe is recorded whole or not at all, so a bad day cannot thin it out."""
+"""This module writes the answers into the baseline.
+
+A probe is recorded whole or not at all, so a bad day cannot thin it out.
+"""
 
 from oloproof_runtime.drift.check import Check
 from oloproof_runtime.drift.constraints import violations

@@ -1,4 +1,4 @@
-"""Turns answers into baseline entries, and changes the baseline file safely."""
+"""This module turns answers into baseline entries, and changes the baseline file safely."""
 
 import glob
 import os

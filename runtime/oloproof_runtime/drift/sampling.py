@@ -1,4 +1,4 @@
-"""Asks probes, and holds what came back."""
+"""This module asks probes, and holds what came back."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Starts the drift test, and samples again the probes whose fresh answers are all unusual."""
+"""This module starts the drift test, and samples again the probes whose fresh answers are all unusual."""
 
 from dataclasses import replace
 from itertools import islice

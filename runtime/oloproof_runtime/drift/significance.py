@@ -1,4 +1,4 @@
-"""Tests fresh answers against the baseline, in units of the model's own noise.
+"""This module tests fresh answers against the baseline, in units of the model's own noise.
 
 The first look sums every probe's movement, and so finds a small change that is spread over many. The second finds a
 large change in one. Each has its share of `alpha`, so together they keep within it.

@@ -1,4 +1,4 @@
-"""How alike two answers are."""
+"""This module measures how alike two answers are."""
 
 import re
 from collections.abc import Callable, Sequence

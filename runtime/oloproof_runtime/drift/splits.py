@@ -1,4 +1,6 @@
-"""One probe's permutation distribution: how far apart its answers would lie if they were split by chance."""
+"""This module works out how far apart one probe's answers would lie if they were split by
+chance.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence

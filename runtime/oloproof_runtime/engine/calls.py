@@ -1,4 +1,4 @@
-"""Calls a Job on every row of some chunks, and gathers the replies back into whole chunks."""
+"""This module calls a Job on every row of some chunks, and gathers the replies back into whole chunks."""
 
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence

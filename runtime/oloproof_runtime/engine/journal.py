@@ -1,4 +1,4 @@
-"""The outputs of a run under way, kept so that `--resume` need not call the system for them again.
+"""A journal keeps the outputs of a run under way, so that `--resume` need not call the system for them again.
 
 A journal is not evidence. Its writer holds a lock on it, so an unlocked one is an interrupted run.
 """

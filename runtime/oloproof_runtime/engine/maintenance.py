@@ -1,4 +1,4 @@
-"""Checks, tidies and unites stores."""
+"""This module checks, tidies and unites stores."""
 
 import fcntl
 import re

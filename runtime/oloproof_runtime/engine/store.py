@@ -1,4 +1,4 @@
-"""Write-once files, each named by the SHA-256 of its bytes.
+"""The store is write-once files, each named by the SHA-256 of its bytes.
 
 Objects are synced before the record that points at them, so a crash leaves only unreferenced files.
 No text file ends in a newline, which git could rewrite on checkout.

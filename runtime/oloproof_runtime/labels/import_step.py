@@ -1,4 +1,4 @@
-"""Reads what labellers send back, and adds it to the project's label files."""
+"""This module reads what labellers send back, and adds it to the project's label files."""
 
 import os
 import re
@@ -12,7 +12,7 @@ import msgspec
 from oloproof_files.labels import read_labels
 from oloproof_files.paths import locked, write_named
 from oloproof_files.rows import read_rows
-from oloproof_files.source import AllText, DataFile
+from oloproof_files.source import FLAG_ONLY, AllText, DataFile
 from oloproof_runtime.engine.context import Context, Needs
 from oloproof_runtime.labels.items import items_of
 from oloproof_runtime.runs.stored import Measured
@@ -47,7 +47,12 @@ class _Row:
 def run(step: ImportStep, context: Context, needs: Needs) -> Imported:
     """All or nothing: one bad row leaves every label file as it was."""
     root, result = context.root, Imported()
-    files = [DataFile(root / name, os.path.relpath(root / name), AllText()) for name in step.files]
+    files = [
+        DataFile(
+            root / name, os.path.relpath(root / name), AllText(), columns=_READ, reading=step.reading, setting=FLAG_ONLY
+        )
+        for name in step.files
+    ]
     rows = [row for file in files for row in _read(file, step.labelled_by, result)]
     subjects = subjects_of(step.current)
     found = _find({row.item for row in rows}, subjects, context, result)
@@ -73,7 +78,7 @@ def _read(file: DataFile, labelled_by: str | None, result: Imported) -> list[_Ro
     for rows in read_rows(file):
         columns = {_column_name(key): key for key in set[str]().union(*rows.values)}
         for name in (name for name in ("item", "label") if name not in columns):
-            hint = "keep the exported header as the first row, with nothing above it"
+            hint = "keep the exported header"
             raise file.refusal(f"there is no column `{name}`", hint, 1 if file.has_cells else rows.numbers[0])
         for number, values in zip(rows.numbers, rows.values, strict=False):
             item, answer, source, time = (_cell(values.get(columns.get(name))) for name in _READ)

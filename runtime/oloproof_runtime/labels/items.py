@@ -1,4 +1,7 @@
-"""The things in a run that can be labelled. Each is named by the digest of what its labeller is shown."""
+"""This module finds the things in a run that can be labelled.
+
+Each is named by the digest of what its labeller is shown.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

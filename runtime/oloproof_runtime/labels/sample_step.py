@@ -1,4 +1,4 @@
-"""Draws a sample of a run's items, and lays each out for a labeller."""
+"""This module draws a sample of a run's items, and lays each out for a labeller."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace

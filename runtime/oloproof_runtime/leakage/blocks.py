@@ -1,4 +1,7 @@
-"""Training rows, a block at a time. A field is fetched only when asked for, and only for the rows asked for."""
+"""This module reads training rows, a block at a time.
+
+A field is fetched only when asked for, and only for the rows asked for.
+"""
 
 import re
 from abc import ABC, abstractmethod

@@ -1,4 +1,4 @@
-"""A hash table over arrays, which is how every near search avoids looking at all pairs."""
+"""This module is a hash table over arrays, which is how every near search avoids looking at all pairs."""
 
 from collections.abc import Iterator
 from typing import Any

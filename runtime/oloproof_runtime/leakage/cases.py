@@ -1,4 +1,4 @@
-"""Cases and training rows, in the form in which they are held against each other."""
+"""This module holds cases and training rows, in the form in which they are held against each other."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""A suite without its leaked cases, in the format that it came in."""
+"""This module writes a suite without its leaked cases, in the format that it came in."""
 
 import io
 import os

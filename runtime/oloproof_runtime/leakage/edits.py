@@ -1,4 +1,4 @@
-"""Whether a text is a light edit of a case's, rather than another filling of the same template.
+"""This module works out whether a text is a light edit of a case's, rather than another filling of the same template.
 
 The suite's own texts show which words are a template's and which carry a case's content: a word that follows from
 the words before it holds few bits. Two texts that share many bits are one text, whatever few words differ. Where a

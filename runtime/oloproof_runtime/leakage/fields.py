@@ -1,4 +1,4 @@
-"""Which parts of a case's input are compared, and where a training row keeps them."""
+"""This module works out which parts of a case's input are compared, and where a training row keeps them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

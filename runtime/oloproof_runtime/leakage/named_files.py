@@ -1,4 +1,7 @@
-"""The images and other files that rows name. They are compared by content, whatever they are called."""
+"""This module finds the images and other files that rows name.
+
+They are compared by content, whatever they are called.
+"""
 
 import hashlib
 from collections.abc import Callable, Sequence

@@ -1,4 +1,7 @@
-"""Near duplicates. Every field must be close in the way that suits it, and the most telling kind leads the search."""
+"""This module finds near duplicates.
+
+Every field must be close in the way that suits it, and the most telling kind leads the search.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Pictures that are a case's, resized or recompressed."""
+"""This module finds pictures that are a case's, resized or recompressed."""
 
 from collections.abc import Iterator, Sequence
 

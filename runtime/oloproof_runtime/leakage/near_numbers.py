@@ -1,4 +1,4 @@
-"""Rows of numbers within a tolerance of a case, and closer to it than chance would put them.
+"""This module finds rows of numbers within a tolerance of a case, and closer to it than chance would put them.
 
 Among enough rows, every case has one within any tolerance. So the search also counts the rows in a shell further
 out, and from that count works out how likely so close a row was by chance.

@@ -1,4 +1,4 @@
-"""Finds, for each case, the few training rows whose text is most like its own, by MinHash."""
+"""This module finds, for each case, the few training rows whose text is most like its own, by MinHash."""
 
 from collections.abc import Callable, Iterator, Sequence
 from string import punctuation, whitespace

@@ -1,4 +1,4 @@
-"""What the recorded leakage checks say of a suite."""
+"""This module works out what the recorded leakage checks say of a suite."""
 
 import shlex
 from collections import defaultdict

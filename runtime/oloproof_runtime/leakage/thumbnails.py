@@ -1,4 +1,6 @@
-"""Small versions of pictures, and how far apart two are once resizing and recompression are allowed for."""
+"""This module makes small versions of pictures, and how far apart two are once resizing and recompression are allowed
+for.
+"""
 
 from functools import cache
 from math import isqrt

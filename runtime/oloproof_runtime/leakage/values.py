@@ -1,4 +1,4 @@
-"""The form in which values are compared, so that the way a file was saved does not hide a copy."""
+"""This module holds the form in which values are compared, so that the way a file was saved does not hide a copy."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,5 @@
-"""Random numbers that depend on the transform and the case alone, never on order, chunking or a library's version.
+"""This module makes random numbers that depend on the transform and the case alone, never on order, chunking or a
+library's version.
 
 The transform's size is left out too, so a larger size moves a case further the same way and curves are smooth.
 """

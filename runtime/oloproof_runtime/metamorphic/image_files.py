@@ -1,4 +1,4 @@
-"""Perturbed images as files, which exist only while the system is called on them.
+"""This module makes perturbed images as files, which exist only while the system is called on them.
 
 A copy is named by what it is made from, relative to the same folder as its original. So a system opens it as it
 would open the original, and the name in the evidence is the same on every machine.

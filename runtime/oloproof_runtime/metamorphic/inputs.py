@@ -1,4 +1,4 @@
-"""One chunk's inputs, turned into their copies a field at a time."""
+"""This module turns one chunk's inputs into their copies, a field at a time."""
 
 from functools import cached_property
 from typing import Any

@@ -1,4 +1,4 @@
-"""What each image perturbation does to the pixels of an image in mode L or RGB."""
+"""This module holds what each image perturbation does to the pixels of an image in mode L or RGB."""
 
 from io import BytesIO
 

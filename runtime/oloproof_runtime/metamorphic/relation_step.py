@@ -1,4 +1,4 @@
-"""Metamorphic relations: what should hold between a case's output and its copy's."""
+"""The relation step checks what should hold between a case's output and its copy's."""
 
 from collections.abc import Callable, Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""Noise and shifts on numbers, and swaps of categories."""
+"""This module makes noise and shifts on numbers, and swaps of categories."""
 
 from collections.abc import Iterator
 from math import inf

@@ -1,4 +1,4 @@
-"""Templates, replaced phrases and typos."""
+"""This module makes templates, replaced phrases and typos."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,6 @@
-"""Stores small pictures of some pairs for reports: the first few, and the first of those that broke each relation."""
+"""This module stores small pictures of some pairs for reports: the first few, and the first of those that broke each
+relation.
+"""
 
 from pathlib import Path
 

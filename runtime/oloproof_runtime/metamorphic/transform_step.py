@@ -1,4 +1,4 @@
-"""Gives every case a perturbed copy, or null where the transform changes nothing."""
+"""This module gives every case a perturbed copy, or null where the transform changes nothing."""
 
 from collections.abc import Callable
 from contextlib import ExitStack

@@ -1,4 +1,4 @@
-"""Gets the system's output for every case."""
+"""This module gets the system's output for every case."""
 
 import os
 from collections.abc import Callable, Iterator

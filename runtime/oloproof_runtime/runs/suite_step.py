@@ -1,4 +1,4 @@
-"""Copies the suite into the store, as the first columns of the table."""
+"""This module copies the suite into the store, as the first columns of the table."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field

@@ -1,4 +1,7 @@
-"""The built-in evaluators. Each builds a function from an output's field and its expected value to a score."""
+"""This module holds the built-in evaluators.
+
+Each builds a function from an output's field and its expected value to a score.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""A rubric judge, inside a worker."""
+"""This module is a rubric judge, inside a worker."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any

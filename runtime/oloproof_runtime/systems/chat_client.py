@@ -1,4 +1,6 @@
-"""The one client for OpenAI-compatible endpoints: probes, judges, embeddings and `chat` systems. It runs in a worker.
+"""This module is the one client for OpenAI-compatible endpoints: probes, judges, embeddings and `chat` systems.
+
+It runs in a worker.
 
 CallFailure costs one call, RunError stops the run, and InputError is a setting that is absent or wrong.
 """

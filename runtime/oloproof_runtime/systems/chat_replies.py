@@ -1,4 +1,4 @@
-"""Reads the replies of OpenAI-compatible servers, which agree on less than their name suggests."""
+"""This module reads the replies of OpenAI-compatible servers, which agree on less than their name suggests."""
 
 import re
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""A chat model as the system under test, inside a worker."""
+"""This module is a chat model as the system under test, inside a worker."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any

@@ -1,4 +1,4 @@
-"""JSON over HTTP with retries and limits, for HTTP systems and OpenAI-compatible endpoints alike."""
+"""This module sends JSON over HTTP with retries and limits, for HTTP systems and OpenAI-compatible endpoints alike."""
 
 import random
 from asyncio import sleep, timeout

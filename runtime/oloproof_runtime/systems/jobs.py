@@ -1,4 +1,4 @@
-"""Says what a worker must load for each kind of system."""
+"""This module says what a worker must load for each kind of system."""
 
 from oloproof_runtime.engine.workers.messages import Job
 from oloproof_schema.systems.spec import SystemSpec

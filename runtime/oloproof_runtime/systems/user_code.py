@@ -1,4 +1,4 @@
-"""Loads users' functions, inside a worker."""
+"""This module loads users' functions, inside a worker."""
 
 import inspect
 import os

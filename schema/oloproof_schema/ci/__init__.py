@@ -1,1 +1,1 @@
-"""What the workflows keep from one run to the next."""
+"""This package defines what the workflows keep from one run to the next."""

@@ -1,4 +1,7 @@
-"""A commit at which a project was gated. It tells a pull request whether that evidence still holds."""
+"""This module defines a commit at which a project was gated.
+
+It tells a pull request whether that evidence still holds.
+"""
 
 from oloproof_schema.base import Digest
 from oloproof_schema.record import Record

@@ -1,4 +1,4 @@
-"""Two runs, paired case by case."""
+"""This module defines two runs, paired case by case."""
 
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,4 +1,7 @@
-"""The golden baseline: recorded answers, in a JSON file that people review and commit. See docs/drift.md."""
+"""This module defines the golden baseline: recorded answers, in a JSON file that people review and commit.
+
+See docs/drift.md.
+"""
 
 from typing import Annotated, Any, Literal
 

@@ -1,4 +1,4 @@
-"""The plans of `drift check` and `drift baseline`."""
+"""This module defines the plans of `drift check` and `drift baseline`."""
 
 from typing import Annotated, Literal
 

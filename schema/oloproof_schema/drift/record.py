@@ -1,4 +1,4 @@
-"""A stored drift check."""
+"""This module defines a stored drift check."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""`drift.yaml`: probes that notice when a hosted model changes."""
+"""This module defines `drift.yaml`, whose probes notice when a hosted model changes."""
 
 from pathlib import PurePosixPath
 from typing import Any, Literal

@@ -1,9 +1,10 @@
-"""The plans of `labels export` and `labels import`, and what each comes to."""
+"""This module defines the plans of `labels export` and `labels import`, and what each comes to."""
 
 from typing import Literal
 
 from oloproof_schema.metamorphic.plan import TransformStep
 from oloproof_schema.plan import Step
+from oloproof_schema.reading import Reading
 from oloproof_schema.runs.plan import RunPlan
 from oloproof_schema.scoring.plan import ScoreStep
 
@@ -37,3 +38,4 @@ class ImportStep(Step):
     files: list[str]
     """From the project's folder."""
     labelled_by: str | None
+    reading: Reading

@@ -1,4 +1,4 @@
-"""The step that looks for cases in training data, and the plan that does nothing else."""
+"""This module defines the step that looks for cases in training data, and the plan that does nothing else."""
 
 from typing import Literal
 

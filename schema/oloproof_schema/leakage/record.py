@@ -1,4 +1,7 @@
-"""A recorded leakage check. It holds ids, counts, options and digests, and nothing of the training data."""
+"""This module defines a recorded leakage check.
+
+It holds ids, counts, options and digests, and nothing of the training data.
+"""
 
 from dataclasses import dataclass, field, replace
 from typing import Any

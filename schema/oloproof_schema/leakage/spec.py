@@ -1,4 +1,4 @@
-"""Which training data a suite is checked against, and how."""
+"""This module defines which training data a suite is checked against, and how."""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""Perturbations that should not change a model's answer. Each gives every case a copy."""
+"""This module defines perturbations that should not change a model's answer. Each gives every case a copy."""
 
 from typing import Annotated, Any, ClassVar, Literal
 

@@ -1,4 +1,4 @@
-"""The plan of `seeds`."""
+"""This module defines the plan of `seeds`."""
 
 from typing import Annotated, Literal
 

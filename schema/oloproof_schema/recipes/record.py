@@ -1,4 +1,4 @@
-"""A recipe judged across seeds."""
+"""This module defines a recipe judged across seeds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

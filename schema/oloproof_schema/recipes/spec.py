@@ -1,4 +1,4 @@
-"""`seeds.yaml`: one training recipe, as several checkpoints."""
+"""This module defines `seeds.yaml`: one training recipe, as several checkpoints."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""`release.yaml`: what the evidence must show."""
+"""This module defines `release.yaml`: what the evidence must show."""
 
 from typing import Annotated, Any, Literal
 

@@ -1,4 +1,4 @@
-"""What the evidence shows, and what a policy makes of it."""
+"""This module defines what the evidence shows, and what a policy makes of it."""
 
 from typing import Any, Literal
 

@@ -1,4 +1,4 @@
-"""The plan of `run`. Each step reads columns of one table of cases and adds others."""
+"""This module defines the plan of `run`. Each step reads columns of one table of cases and adds others."""
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache

@@ -1,4 +1,4 @@
-"""A finished run, and later decisions about it."""
+"""This module defines a finished run, and later decisions about it."""
 
 from dataclasses import dataclass
 from typing import Any, Literal

@@ -1,4 +1,4 @@
-"""`oloproof.yaml`: what to measure."""
+"""This module defines `oloproof.yaml`: what to measure."""
 
 from typing import Annotated, Any
 

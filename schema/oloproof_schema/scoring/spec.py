@@ -1,4 +1,4 @@
-"""How outputs are scored. Each evaluator gives one metric, named by its `criterion`."""
+"""This module defines how outputs are scored. Each evaluator gives one metric, named by its `criterion`."""
 
 from typing import Annotated, Any, Literal, Self
 

@@ -1,4 +1,4 @@
-"""An OpenAI-compatible endpoint, as probes, judges and `chat` systems name it."""
+"""This module defines an OpenAI-compatible endpoint, as probes, judges and `chat` systems name it."""
 
 import re
 from typing import Any, Literal

@@ -1,4 +1,4 @@
-"""The system under test."""
+"""This module defines the system under test."""
 
 from typing import Any, Literal
 

@@ -1,4 +1,7 @@
-"""Runs a Job on a Dask cluster. Cases go out and outputs come back; the store and the decisions stay here."""
+"""This module runs a Job on a Dask cluster.
+
+Cases go out and outputs come back; the store and the decisions stay here.
+"""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What runs on a Dask worker: the same pool as on one machine, kept loaded between tasks."""
+"""This module holds what runs on a Dask worker: the same pool as on one machine, kept loaded between tasks."""
 
 import os
 import threading

@@ -1,4 +1,7 @@
-"""What a pool and its workers say to each other. Workers import this, so it stays free of heavy imports."""
+"""This module holds what a pool and its workers say to each other.
+
+Workers import this, so it stays free of heavy imports.
+"""
 
 import mmap
 import struct

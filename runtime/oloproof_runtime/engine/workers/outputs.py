@@ -1,4 +1,4 @@
-"""Turns what user code returns or raises into JSON."""
+"""This module turns what user code returns or raises into JSON."""
 
 import traceback
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Runs a Job in worker processes, so that an exit, a crash or a hang costs one case.
+"""This module runs a Job in worker processes, so that an exit, a crash or a hang costs one case.
 
 It starts with one worker and adds more only when the work left is worth loading the model again: up to the
 cores for code that computes, and up to the job's concurrency for code that waits.

@@ -1,4 +1,4 @@
-"""The pool's handle on one worker process."""
+"""This module is the pool's handle on one worker process."""
 
 import os
 import signal

@@ -1,4 +1,4 @@
-"""Resolves `${NAME}` at the last moment, and blanks secrets out of what comes back."""
+"""This module resolves `${NAME}` at the last moment, and blanks secrets out of what comes back."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""A worker process: loads one function, and calls it on whatever the pool sends."""
+"""A worker process loads one function, and calls it on whatever the pool sends."""
 
 import atexit
 import faulthandler
