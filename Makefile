@@ -43,7 +43,9 @@ workflow-tools: | $(BIN)/.installed
 		|| echo "Could not install actionlint, shellcheck, gh and jq."
 
 test: $(BIN)/.installed browser workflow-tools
-	$(BIN)/pytest -q -n auto
+	@# The tests start thousands of processes, which must not each compile the source or start a pool of threads.
+	@$(BIN)/python -m compileall -q oloproof compiler files reports runtime schema stats
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(BIN)/.installed
 	$(BIN)/ruff check .

@@ -7,7 +7,7 @@ from typing import Any
 
 from oloproof_files.cell_types import Column, Converter, converters, plain_numbers
 from oloproof_files.csv_records import csv_records
-from oloproof_files.header import MOST_TITLE_ROWS, header_at
+from oloproof_files.header import header_at, opening
 from oloproof_files.source import BLOCK_BYTES, DataFile, Rows, TableRows
 from oloproof_schema.canonical import decode
 
@@ -26,7 +26,7 @@ class CellTable:
             self.delimiter, records = "", workbook_records(file)
         else:
             self.delimiter, records = csv_records(file)
-        first = list(islice(records, MOST_TITLE_ROWS))
+        first = opening(records, lambda record: sum(map(len, record[1])))
         at = header_at(file, [cells for _, cells in first])
         self._line, self._written = first[at] if first else (1, [])
         self.top = first[: at + 1]

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from oloproof_files.header import MOST_TITLE_ROWS, names_a_column
-from oloproof_files.source import TOO_LONG, DataFile
+from oloproof_files.header import names_a_column, opening
+from oloproof_files.source import BLOCK_BYTES, TOO_LONG, DataFile
 from oloproof_schema import limits
 
 Record = tuple[int, list[str]]
@@ -23,11 +23,15 @@ def csv_records(file: DataFile) -> tuple[str, Iterator[Record]]:
     skipped, first = next(((index, line) for index, line in enumerate(lines) if line.strip()), (0, ""))
     if "\0" in first:
         raise file.undecodable()
-    start = [first.removeprefix("\ufeff"), *islice(lines, MOST_TITLE_ROWS)]
+    start = [first.removeprefix("\ufeff"), *opening(lines, len)]
     if announced := re.fullmatch(r"sep=(.)\n", start[0]):
         delimiter, skipped, start = announced[1], skipped + 1, start[1:]
     else:
-        delimiter = "\t" if file.suffix == ".tsv" and "\t" in "".join(start) else _delimiter(file, start)
+        delimiter = (
+            "\t"
+            if file.suffix == ".tsv" and "\t" in "".join(start)
+            else _delimiter(file, [line[:BLOCK_BYTES] for line in start])
+        )
     header = max(start[:5], key=lambda line: re.sub(r'"[^"]*"', "", line).count(delimiter), default="")
     reader = csv.reader(
         chain(start, lines),

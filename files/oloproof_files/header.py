@@ -1,12 +1,26 @@
 """This module finds a table's header, which may stand under a title."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import TypeVar
 
-from oloproof_files.source import DataFile
+from oloproof_files.source import BLOCK_BYTES, DataFile
+
+T = TypeVar("T")
 
 MOST_TITLE_ROWS = 30
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
+
+
+def opening(rows: Iterator[T], size: Callable[[T], int]) -> list[T]:
+    """The rows among which the header may be. No title is long, so it stops at a row that is."""
+    first = []
+    for row in islice(rows, MOST_TITLE_ROWS + 1):
+        first.append(row)
+        if size(row) > BLOCK_BYTES:
+            break
+    return first
 
 
 def names_a_column(file: DataFile, cells: Sequence[str]) -> bool:
