@@ -94,6 +94,28 @@ def python_api(folder, count):
     return timed([sys.executable, "-c", "import oloproof; oloproof.run()"], write_project(folder, count))
 
 
+def many_files(folder, count):
+    write_project(folder, 300)
+    for number in range(count):
+        (part := folder / "features" / str(number // 1000)).mkdir(parents=True, exist_ok=True)
+        (part / f"{number}.bin").write_text(str(number))
+    ours(folder, "run", repeats=1)
+    return ours(folder, "gate")
+
+
+def large_checkpoint(folder, megabytes):
+    with open(write_project(folder, 300) / "weights.bin", "wb") as file:
+        file.truncate(megabytes * 10**6)
+    ours(folder, "run", repeats=1)
+    return ours(folder, "gate")
+
+
+def large_outputs(folder, count):
+    padded = "\nimport os\nplain = predict\npredict = lambda case: plain(case) | {'text': os.urandom(50_000).hex()}\n"
+    (write_project(folder, count) / "app.py").write_text(MODEL + padded)
+    return ours(folder, "run", repeats=1)
+
+
 WORK = {
     "`run`, CSV cases": (csv_suite, 20_000),
     "`run`, Parquet cases": (parquet_suite, 20_000),
@@ -105,6 +127,10 @@ WORK = {
     "`compare`, cases": (compare, 20_000),
     "`run`, beside stored runs": (with_history("run"), 100),
     "`gate`, beside stored runs": (with_history("gate"), 100),
+    "`gate`, files in the project": (many_files, 10_000),
+    "`gate`, MB of checkpoint": (large_checkpoint, 500),
+    "`run`, outputs of 100 kB": (large_outputs, 300),
+    "`status`, stored runs": (with_history("status"), 100),
     "`runs`, stored runs": (with_history("runs"), 100),
     "`store verify`, stored runs": (with_history("store", "verify"), 100),
 }

@@ -322,3 +322,31 @@ def test_one_timed_batch_is_one_observation(project, data):
 def test_a_result_with_a_shuffled_index_is_refused(project, data):
     run = on_tables(project, data, "table.sort_values('debt')['debt']", "rmse", {"max": 30})
     assert run.code == 2 and "sort_index" in run.out + run.err
+
+
+def test_a_table_may_hold_infinities_and_bins(project, data, monkeypatch):
+    from lightgbm import LGBMClassifier
+
+    monkeypatch.chdir(project.root)
+    features = data[NUMBERS].assign(ratio=data["debt"] / data["tenure"])
+    assert np.isinf(features["ratio"]).any()
+    model = LGBMClassifier(n_estimators=10, verbose=-1, n_jobs=1).fit(features, data["label"])
+    table = features.assign(label=data["label"], band=pd.cut(data["tenure"], 3))
+    spec = {"project": "p", "dataset": {"path": table, "expected": ["label"]}, "system": {"model": model}}
+    result = oloproof.run(spec | {"evaluators": [{"type": "roc_auc"}]}, policy=APPROXIMATE | {"rules": RANKS})
+    wanted = truth(model, features, data["label"])
+    assert result.decisions[0].estimate == pytest.approx(wanted.expected["roc_auc"])
+    assert estimates(saved(project, model, table)) == wanted
+
+
+def test_a_folder_of_partitions_is_a_suite_and_goes_stale(project, data):
+    from lightgbm import LGBMClassifier
+
+    features = data.drop(columns="label").astype({"plan type": "category"})
+    model = LGBMClassifier(n_estimators=10, verbose=-1, n_jobs=1).fit(features, data["label"])
+    saved(project, model, data, dataset={"path": "shards", "expected": ["label"]})
+    data.to_parquet(project.root / "shards", partition_cols=["plan type"])
+    assert estimates(project) == truth(model, features, data["label"])
+    assert project.cli("gate").code == 0
+    next((project.root / "shards").rglob("*.parquet")).unlink()
+    assert project.cli("gate", "--json").json["reasons"] == ["stale_evidence"]

@@ -137,3 +137,10 @@ def test_leaked_cases_that_an_interval_leaves_out_are_not_among_its_cases(page, 
     folder = run_folder(project)
     found = counted_sets(page, publish(project) / folder / "index.html")
     assert set(range(94, 98)) in found and set(range(94, 100)) in found
+
+
+def test_a_leakage_checks_counts_lead_to_its_cases(project, page):
+    project.setup().write("a.jsonl", cases(3)), project.write("b.jsonl", cases(9)[7:])
+    project.cli("leakage", "check", "--training", "a.jsonl", "b.jsonl", "--record")
+    (path,) = publish(project).glob("leakage/*/index.html")
+    assert counted_sets(page, path) == [{0, 1, 2}, {7, 8}]

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from oloproof_reports import sentences
 from oloproof_reports.labels.trust import trust_blocks
+from oloproof_reports.leakage.summary import leakage_blocks
 from oloproof_reports.release.verdict import rule_blocks, rule_tests, verdict_banner
 from oloproof_reports.view import blocks as view
 from oloproof_reports.view.charts import Scale
@@ -45,6 +46,7 @@ def comparison_summary(result: ComparisonResult) -> view.Summary:
             *difference_table(comparison),
             *folded("Cases that changed, which --json lists in full", [view.Bullets(moved)] if moved else []),
             *folded("Transforms and judges", trust_blocks(verdict.standings)),
+            *(leakage_blocks(verdict.leakage, linked=False) if verdict.leakage.left_out else []),
         ],
         suite="compare",
         tests=rule_tests(verdict.decisions, metrics, verdict.confidence_level),

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from oloproof_reports import sentences
-from oloproof_reports.leakage.summary import check_banner, spot_name, training_table, uncompared_notes
+from oloproof_reports.leakage.summary import check_banner, file_tag, spot_name, training_table, uncompared_notes
 from oloproof_reports.view.blocks import Badge, Column, Facts, Filter, Heading, Inline, Listing, Page, Row, Span, Table
 from oloproof_reports.view.pieces import case_name, clip, code, section, short, some_ids
 from oloproof_reports.view.records import leakage_badge, path_of, record_table
+from oloproof_reports.view.selections import Selections
 from oloproof_reports.view.tables import Room, listings, with_listings
 from oloproof_schema.errors import counted
 from oloproof_schema.leakage.record import LeakageCheck, Spot
@@ -18,14 +19,24 @@ _MATCHES = {"exact": Badge("bad", "Exact copy"), "near": Badge("bad", "Near dupl
 def check_pages(stored: Stored[LeakageCheck], room: Room) -> list[Page]:
     check, options = stored.record, stored.record.options
     facts: list[tuple[str, Inline]] = [
-        ("Fields", some_ids(options.fields[:50], len(options.fields)) if options.fields else "Every input field"),
-        ("Numbers", "Exact" if options.round is None else f"Rounded to {counted(options.round, 'decimal')}"),
+        (
+            "Fields",
+            some_ids(options.fields[:50], len(options.fields))
+            if options.fields
+            else "Every input field" + " but identifiers" * bool(check.identifiers),
+        ),
+        (
+            "Numbers",
+            "Equal but for what saving loses"
+            if options.round is None
+            else f"Rounded to {counted(options.round, 'decimal')}",
+        ),
         ("Suite", Span("digest", check.suite)),
     ]
     leaked = _leaked_cases(stored, room)
     blocks = [
         check_banner(check),
-        *section("Training files", training_table(check)),
+        *section("Training files", training_table(check, Selections(leaked))),
         *section("What was compared", [Facts(facts), *uncompared_notes(check)]),
         *(Heading(part.table.title) for part in leaked[:1]),
     ]
@@ -43,9 +54,12 @@ def _leaked_cases(stored: Stored[LeakageCheck], room: Room) -> list[Listing]:
     for match, file, ids in groups:
         for case in ids[: room.rows - len(rows)]:
             spot = spot_name(file.spots.get(case) or Spot(file=file.path))
-            rows.append(Row((case_name(case), _MATCHES[match], code(spot)), match))
+            rows.append(Row((case_name(case), _MATCHES[match], code(spot)), f"{match} {file_tag(file)}"))
     whole = Table("Leaked cases", [Column("Case", "name"), Column("Match", "short"), Column("Training file")], rows)
-    filters = [Filter("Match", [(match, badge.word) for match, badge in _MATCHES.items()])]
+    filters = [
+        Filter("Match", [(match, badge.word) for match, badge in _MATCHES.items()]),
+        Filter("File", [(file_tag(file), file.path) for file in stored.record.files]),
+    ]
     return listings(path_of(stored), whole, sum(len(ids) for *_, ids in groups), room, filters) if rows else []
 
 

@@ -8,9 +8,10 @@ from oloproof_reports import sentences
 from oloproof_reports.view.blocks import Banner, Block, Bullets, Column, Inline, Link, Paragraph, Span, Summary
 from oloproof_reports.view.pieces import clip, code, explained, metric_named, prose, short, some_ids
 from oloproof_reports.view.records import leakage_badge
+from oloproof_reports.view.selections import NO_LIST, Selections, tag
 from oloproof_reports.view.tables import table
 from oloproof_schema.errors import counted
-from oloproof_schema.leakage.record import LeakageCheck, LeakageResult, Spot
+from oloproof_schema.leakage.record import LeakageCheck, LeakageResult, Spot, TrainingFile
 from oloproof_schema.release.verdict import LeakageStatus, Measurement, Verdict
 from oloproof_schema.scoring.plan import Metric
 
@@ -58,17 +59,21 @@ def check_banner(check: LeakageCheck) -> Banner:
     if (status := check.status).leaked:
         lead = f"{status.leaked:,} of {counted(check.cases, 'case')} found in {', '.join(status.training)}."
         return Banner("bad", "Leakage found", clip(lead, 500), steps=[sentences.next_steps(["leakage_found"]) or ""])
-    sought = "copy or near duplicate" if check.options.near else "exact copy"
+    sought = "copy, quotation or near duplicate" if check.options.near else "exact copy or quotation"
     return Banner("good", "No leakage found", f"No {sought} of a case is in the training data.")
 
 
-def training_table(check: LeakageCheck) -> list[Block]:
+def file_tag(file: TrainingFile) -> str:
+    return tag("file", file.path)
+
+
+def training_table(check: LeakageCheck, cases: Selections = NO_LIST) -> list[Block]:
     rows: list[tuple[Inline, ...]] = [
         (
             code(file.path),
             f"{file.rows:,}",
-            f"{len(file.leaked):,}",
-            f"{len(file.near):,}" if check.options.near else "not sought",
+            cases.number(len(file.leaked), "exact", file_tag(file)),
+            cases.number(len(file.near), "near", file_tag(file)) if check.options.near else "not sought",
             Span("digest", short(file.digest)),
         )
         for file in check.files
