@@ -1,14 +1,14 @@
 """This module finds, for each case, the few training rows whose text is most like its own, by MinHash."""
 
 from collections.abc import Callable, Iterator, Sequence
-from string import punctuation, whitespace
+from string import punctuation
 
 import numpy as np
 
 from oloproof_runtime.leakage.buckets import Array, Buckets, distinct_pairs, first_keys, mixed, ranks
 from oloproof_runtime.leakage.findings import Likely, Texts
 
-_DROPPED = (punctuation + whitespace).encode()
+_DROPPED = f"{punctuation} ".encode()
 _SHINGLE_BYTES = 5
 """About a word: long enough to be rare, and a typo spoils only five."""
 _SHINGLE_MULTIPLIER = np.uint64((0x9E3779B97F4A7C15 << 8 * (8 - _SHINGLE_BYTES)) % 2**64)
@@ -31,7 +31,9 @@ _BYTES_AT_ONCE = 200_000
 
 
 def _squeezed(texts: Sequence[Texts]) -> list[bytes]:
-    return ["".join(parts).encode(errors="replace").translate(None, _DROPPED).ljust(_SHINGLE_BYTES) for parts in texts]
+    # A compared text holds no line break.
+    joined = "\n".join(map("".join, texts)).encode(errors="replace").translate(None, _DROPPED)
+    return [data.ljust(_SHINGLE_BYTES) for data in joined.split(b"\n")]
 
 
 def _shingles(texts: list[bytes]) -> Iterator[tuple[Array, Array]]:

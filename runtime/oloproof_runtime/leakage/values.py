@@ -46,6 +46,10 @@ class Form:
         types = set(map(type, values))
         if types <= NUMBER_TYPES and self._are_plain(values, types):
             return values
+        if types == {str} and len(values[0]) > _LONGEST_NUMBER and not (self.files or self.nested):
+            # Prose hardly repeats, and needs no look at whether it is a number.
+            texts = map(" ".join, map(str.split, map(caseless, values)))
+            return [text if len(text) > _LONGEST_NUMBER else self._text(text) for text in texts]
         if types <= {str, type(None)}:
             return list(map({value: self.value(value) for value in set(values)}.__getitem__, values))
         return list(map(self.value, values))
