@@ -77,7 +77,8 @@ def _upstream(path: Path, commit: str | None) -> tuple[str, str | None] | None:
 
 def _local(path: Path, top: Path) -> InstallSource:
     if path.is_relative_to(top):
-        return InstallSource(f"./{relative(path, top)}")
+        is_empty = path.is_dir() and not (path / "pyproject.toml").exists()
+        return InstallSource(f"./{relative(path, top)}", "that folder has no pyproject.toml" if is_empty else None)
     return InstallSource(str(path), "it is a path on this machine")
 
 

@@ -8,7 +8,7 @@ from oloproof_schema.errors import Exit, InputError, suggest
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("code", metavar="CODE", help="a reason code, as a blocked verdict names it")
+    parser.add_argument("code", nargs="?", metavar="CODE", help="as a blocked verdict names it (default: list them)")
 
 
 def main(call: Invocation) -> int:
@@ -16,7 +16,10 @@ def main(call: Invocation) -> int:
     entries = {
         code: text for each in sections for title, _, text in [each.partition("\n")] for code in title.split(", ")
     }
-    if (code := call.args.code) not in entries:
+    if not (code := call.args.code):
+        call.console.text("\n".join(entries))
+        return Exit.ALLOWED
+    if code not in entries:
         raise InputError(f"`{code}` is no reason that blocks", suggest(code, entries))
     call.console.text(f"{code}\n{entries[code].partition('## ')[0]}")
     return Exit.ALLOWED

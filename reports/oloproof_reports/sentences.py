@@ -43,8 +43,8 @@ _NEXT_STEPS = {
     "no_run": "Make one with `oloproof run`.",
     "what_if_only": "Mend the policy's file, and run `oloproof gate`.",
     "leakage_not_checked": "Run `oloproof leakage check --training FILE --record`, then `oloproof gate`.",
-    "leakage_found": "Remove those cases from the suite, or retrain without them, and check again. If a training "
-    "file was replaced by another, list the new one under `leakage:`.",
+    "leakage_found": "Retrain without those cases, remove them with `leakage check --write-clean FILE`, or set "
+    "`max_leaked_share`. If a training file was replaced by another, list the new one under `leakage:`.",
     "comparison_required": "Add a `baseline`, or run `oloproof compare latest BASELINE` and `oloproof gate`.",
     "no_comparison_rule": "Add a rule of kind `superiority`, `non_inferiority` or `equivalence`.",
     "approximate_method_not_permitted": "Review it yourself, or allow approximate methods in the policy.",

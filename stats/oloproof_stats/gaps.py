@@ -16,7 +16,8 @@ def measure_gap(
     estimator = estimator_for(metric, 1 - (1 - confidence) / max(len(members), 1))
     slices = [estimator.measure(sample.rows(rows), name) for name, rows in members.items()]
     slices.sort(key=lambda each: (each.estimate is not None, each.cases.support, each.scope))
-    sound = [each for each in slices if each.estimate is not None and each.cases.support >= support]
+    slices = [each.model_copy(update={"is_too_small": each.cases.support < support}) for each in slices]
+    sound = [each for each in slices if each.estimate is not None and not each.is_too_small]
     estimates = [each.estimate or 0 for each in sound]
     upper = max(
         (a.interval.upper - b.interval.lower for a in slices for b in slices if a is not b),

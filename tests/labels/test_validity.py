@@ -181,3 +181,14 @@ def test_an_answer_that_was_corrected_never_comes_back(project):
     assert project.cli("gate", "--json").json["standings"][0]["agreement"] == 1
     bad = project.write("saved.jsonl", [row | {"label": "no", "answered_ms": "soon"}])
     assert "`soon` is not a time" in project.cli("labels", "import", bad).err
+
+
+def test_a_spreadsheets_correction_outranks_an_older_save_that_is_imported_later(project):
+    relate(project, text_cases(1), POLITE, "text").cli("run")
+    item = exported(project)[0]["item"]
+    project.write("fix.csv", f"item,label,labelled_by\n{item},no,Zoë's script\n".encode("cp1252"))
+    assert "--encoding" in project.cli("labels", "import", "fix.csv").err
+    assert project.cli("labels", "import", "fix.csv", "--encoding", "cp1252").code == 0
+    project.write("saved.jsonl", [{"item": item, "label": "yes", "labelled_by": "Zoë's script", "answered_ms": 5}])
+    assert project.cli("labels", "import", "saved.jsonl").code == 0
+    assert project.cli("gate", "--json").json["standings"][0]["agreement"] == 0

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from oloproof_reports import sentences
 from oloproof_reports.labels.trust import trust_blocks
 from oloproof_reports.leakage.summary import leakage_blocks
-from oloproof_reports.release.verdict import rule_blocks, rule_tests, verdict_banner
+from oloproof_reports.release.verdict import rule_blocks, rule_tests, verdict_banner, worst_first
 from oloproof_reports.view import blocks as view
 from oloproof_reports.view.charts import Scale
 from oloproof_reports.view.pieces import case_name, code, folded, interval_name, section, short, some_ids
@@ -60,7 +60,9 @@ def comparison_sides(comparison: Comparison) -> view.Inline:
 
 def comparison_banner(stored: Stored[Comparison]) -> view.Banner:
     comparison = stored.record
-    only = "change=broken" * any(change.broken for change in comparison.changes)
+    ruled = [decision.metric for decision in worst_first(comparison.verdict.decisions)]
+    broken = [change.metric.name for change in comparison.changes if change.broken]
+    only = next((f"metric={tag('pair', metric, 'broken')}" for metric in (*ruled, *broken) if metric in broken), "")
     advice = ("Read ", view.Link(f"the {'broken' if only else 'changed'} cases", path_of(stored), only), ".")
     banner = verdict_banner(comparison.verdict, [change.metric for change in comparison.changes], advice, _TITLES)
     return banner if comparison.verdict.decisions else replace(banner, title="Compared, but not decided")

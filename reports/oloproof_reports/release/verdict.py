@@ -132,7 +132,8 @@ def _gap_notes(decision: Decision, metric: Metric, cases: Selections) -> list[In
             return "no case that the metric applies to"
         result = f"{sentences.number(each.estimate, metric)} ({sentences.interval(each, metric)})"
         count, tags = each.cases.observed, cases.tags_of(each, "observed", decision.scope)
-        return f"{result} on ", cases.counting(counted(count, "case"), count, *tags)
+        too_few = ", too few for `min_slice_support`, so they only widen the interval" * each.is_too_small
+        return f"{result} on ", cases.counting(counted(count, "case"), count, *tags), prose(too_few)
 
     return [(code(scope or ""), ": ", words(each), ".") for scope, each in shown.items()]
 

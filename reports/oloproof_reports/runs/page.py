@@ -51,6 +51,8 @@ def run_blocks(
     """`compared` has the list of each comparison, by its id."""
     run, verdict, cases = entry.run, entry.verdict, listed.selections
     slices, confusions = slice_blocks(entry, cases), confusion_blocks(run.confusions, cases)
+    if confusions and verdict.leakage.left_out:
+        confusions.append(Paragraph("These counts include the leaked cases.", muted=True))
     for blocks in () if listed.has_content else filter(None, (slices, confusions)):
         blocks.append(Paragraph(prose(_UNLINKED), muted=True))
     return [

@@ -171,5 +171,11 @@ def _spread(history: Sequence[Past], bases: Mapping[str, Basis], disputed: set[s
 
 
 def _variance(steps: Sequence[float]) -> float:
-    """A step spans two occasions, and so holds the variance twice."""
-    return max(float(np.mean(steps)), 0.0) / 2 if len(steps) >= _FEWEST_STEPS else 0.0
+    """A step spans two occasions, and so holds the variance twice.
+
+    What is within a standard error of 0 is left out, or chance alone would blunt the test on a calm endpoint.
+    """
+    if len(steps) < _FEWEST_STEPS:
+        return 0.0
+    mean, error = float(np.mean(steps)), float(np.std(steps, ddof=1)) / len(steps) ** 0.5
+    return mean / 2 if mean > error else 0.0

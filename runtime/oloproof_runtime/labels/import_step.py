@@ -68,7 +68,7 @@ def run(step: ImportStep, context: Context, needs: Needs) -> Imported:
             labels[str(subjects[match[0].id].labels)].append(label)
     for file in files:
         file.check()
-    result.added = {name: _append(root, name, news) for name, news in labels.items()}
+    result.added = {name: _append(root, name, news, {None, *map(_saved_ms, files)}) for name, news in labels.items()}
     result.known = len(rows) - sum(result.added.values())
     return result
 
@@ -93,7 +93,7 @@ def _read(file: DataFile, labelled_by: str | None, result: Imported) -> list[_Ro
                 hint = "fill in `labelled_by`, or name the person or program with --by"
                 raise file.refusal("this label does not say who or what made it", hint, number)
             else:
-                found.append(_Row(file, number, item, answer, source, int(time) if time else None))
+                found.append(_Row(file, number, item, answer, source, int(time) if time else _saved_ms(file)))
     if not found:
         raise file.refusal("the file holds no labels", "fill in the `label` column with yes, no or unsure")
     return found
@@ -151,20 +151,26 @@ def _answer(row: _Row, subject: Subject) -> Answer | None:
     return None
 
 
-def _append(root: Path, name: str, labels: list[Label]) -> int:
+def _saved_ms(file: DataFile) -> int | None:
+    """A spreadsheet's rows have no time, so they take the file's."""
+    return file.path.stat().st_mtime_ns // 10**6 if file.has_cells else None
+
+
+def _append(root: Path, name: str, labels: list[Label], saved: set[int | None]) -> int:
     """Skips what a labeller's last word on an item already says. The lines that are there stay byte for byte."""
     path = (root / name).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     with locked(path.parent):
         known = read_labels(root, name)
         before, after = last_words(known), last_words([*known, *labels])
-        news = [label for key, label in after.items() if key not in before or _adds_to(before[key], label)]
+        news = [label for key, label in after.items() if key not in before or _adds_to(before[key], label, saved)]
         if news:
             kept = path.read_bytes() if path.exists() else b""
             write_named(path, kept + (b"\n" if kept and not kept.endswith(b"\n") else b"") + encode_lines(news))
         return len(news)
 
 
-def _adds_to(last: Label, label: Label) -> bool:
-    """The same answer at a later time does, as it outranks any that were given in between."""
-    return (label.label, label.judge) != (last.label, last.judge) or label.answered_ms not in (None, last.answered_ms)
+def _adds_to(last: Label, label: Label, saved: set[int | None]) -> bool:
+    """The same answer at a later time does, as it outranks any in between; but not one that was only `saved` again."""
+    is_later = label.answered_ms not in (*saved, last.answered_ms)
+    return (label.label, label.judge) != (last.label, last.judge) or is_later

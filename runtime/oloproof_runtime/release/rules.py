@@ -86,7 +86,9 @@ def decided(
         unfit.insert(0, "slice_support_too_low")
     reason = _telling([*unfit, *(rule.doubts if state_of(shown) == "PASS" else ()), shown], rule, policy)
     outcome: dict[str, Any] = {"state": state_of(reason), "reasons": [reason]}
-    if reason == "interval_overlaps_threshold" and rule.method != "seeds":
+    # An earlier decision knew the cases, and so had the better advice.
+    is_advised = isinstance(measured, Decision) and measured.reasons == [reason]
+    if reason == "interval_overlaps_threshold" and rule.method != "seeds" and not is_advised:
         observed = without_missing() if without_missing and rule.cases.missing else measured
         ends = [end for end in (rule.min, rule.max) if end is not None]
         needed = estimator.cases_needed(observed, min(ends, key=lambda end: abs(end - (observed.estimate or 0))))

@@ -39,6 +39,8 @@ class Measurement(Model):
     """Observed cases that went the wrong way. None for a mean."""
     groups: int | None = None
     missing_causes: dict[str, int] = {}
+    is_too_small: bool = False
+    """Of a gap's slice: it has too few cases to take part in the estimate."""
 
     @property
     def approximate(self) -> bool:
