@@ -6,6 +6,7 @@ import pytest
 
 from support.browser import DESKTOP, PHONE, Visitor
 from support.perturbing import POLITE, noise_image, relate, text_cases
+from support.waiting import wait_for
 
 
 def export(project):
@@ -14,8 +15,13 @@ def export(project):
     return (project.root / "labelling.html").as_uri()
 
 
+def started(page):
+    wait_for(lambda: page.evaluate("!!document.querySelector('#welcome:not([hidden]), .work:not([hidden])')"))
+    return page
+
+
 def sign_in(page, name="a test script"):
-    page.click("#name")
+    started(page).click("#name")
     page.keyboard.type(name)
     page.keyboard.press("Enter")
     return page
@@ -80,7 +86,7 @@ def test_labelling_by_keyboard_survives_a_reload_and_imports(project, pairs, new
     assert page.inner_text("mark").strip() == "Please:"
     press(page, "y", "y", "ArrowLeft", "N", "Control+y", "u")
     page.reload()
-    assert page.inner_text("#place").startswith("4 of 5")
+    assert started(page).inner_text("#place").startswith("4 of 5")
     hold(page, "y")
     assert answers(page, project) == ["yes", "no", "unsure", "yes"]
 
@@ -132,8 +138,19 @@ def test_a_typed_score_is_kept_however_the_item_is_left_and_must_be_in_range(pro
     assert page.inner_text("#place").startswith("2 of 4")
     press(page, "Enter", "1")
     page.reload()
-    press(page, "5")
+    press(started(page), "5")
     assert answers(page, project) == [4.5, 2, 1, 5]
+
+
+def test_storage_is_left_alone_until_the_page_is_drawn(pairs, browser):
+    """Any sooner, about one load in a hundred of Chromium's gets storage that is empty and keeps nothing."""
+    with Visitor(browser, pairs) as visitor:
+        visitor.page.add_init_script("""
+            let drawn = false;
+            requestAnimationFrame(() => (drawn = true));
+            Object.defineProperty(window, "localStorage", { get() { window.wasDrawn ??= drawn; return {}; } });
+        """)
+        assert started(visitor.open("")).evaluate("wasDrawn")
 
 
 def test_without_storage_the_tab_keeps_the_work_and_warns_before_closing(project, pairs, browser):
@@ -154,7 +171,7 @@ def test_users_text_stays_text_images_load_and_the_page_is_accessible(project, b
     suite = [{"id": hostile, "input": {"n": 0, "text": hostile, "image": "a.png", "messages": chat}}]
     address = export(relate(project, suite, POLITE, "text", transform={"description": hostile}))
     with Visitor(browser, address, viewport) as visitor:
-        page = visitor.open("")
+        page = started(visitor.open(""))
         assert visitor.violations() == []
         sign_in(page, hostile)
         assert page.inner_text("#sides figure div") == page.inner_text("#guidance") == hostile

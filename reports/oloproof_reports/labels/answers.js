@@ -58,7 +58,7 @@ class Labeller {
 
   // It changes with every answer. Given a name twice, a browser would quietly save under another.
   get fileName() {
-    const name = this.name.toLowerCase().replace(/[^a-z0-9]+/g, "-").slice(0, 20).replace(/^-|-$/g, "");
+    const name = this.name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 20).replace(/^-|-$/g, "");
     const time = new Date(this.#newest).toISOString().replace(/[-:.Z]/g, "").replace("T", "-");
     return `${["labels", name, time].filter(Boolean).join("-")}.jsonl`;
   }

@@ -158,4 +158,5 @@ addEventListener("beforeunload", (event) => {
   keepScore();
   if (unstored.size && Labeller.all(pageId).some((each) => !each.isSaved)) event.preventDefault();
 });
-switchTo(history.state);
+// Asked for storage before it has registered the page, Chromium quietly gives a copy that is empty and never kept.
+requestAnimationFrame(() => requestAnimationFrame(() => switchTo(history.state)));
