@@ -20,6 +20,8 @@ _FEWEST_STEPS = 3
 _LONGEST_STEP = 0.5
 """A quarter of a total change, so that an accepted swap of the model does not blunt the test for weeks."""
 _ENDED_ERRORS = 3
+_SURE_ERRORS = 2
+"""One check is discounted only by the spread that is surely there. On free text, a chance estimate would blunt it."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Memory:
             if (places := {p: t.places for p, t in past.traces.items() if p in fresh and t.basis == bases[p]})
         }
         self._disputed = _disputed(history)
-        self.spread = _spread(history, bases, self._disputed)
+        self._likely_spread, self.spread = (_spread(history, bases, self._disputed, n) for n in (0, _SURE_ERRORS))
         self.traces = {
             probe: Trace(basis=bases[probe], places=places, step=_step(self._usual(probe)[-1], places))
             for probe, places in self._now.items()
@@ -71,7 +73,7 @@ class Memory:
                 before = self._usual(probe, without=window)
                 recent = [*self._occasions(probe, window), self._now[probe]]
                 pooled = Pooled(_points(before), _points(recent), dot_kernel)
-                excess = self.spread.overall * (_concentration(before) + _concentration(recent))
+                excess = self._likely_spread.overall * (_concentration(before) + _concentration(recent))
                 shifts[probe] = Shift(pooled, draws_for(alpha), seed, excess)
             found = shift_together(shifts, alpha, own)
             yield Significance(found.p_value, found.moved, self._onset(window) if found.moved else None)
@@ -148,7 +150,7 @@ def _step(before: list[list[float]], after: list[list[float]]) -> float | None:
     return round(float(gap @ gap - sum(side.var(axis=0, ddof=1).sum() / len(side) for side in sides)), 4)
 
 
-def _spread(history: Sequence[Past], bases: Mapping[str, Basis], disputed: set[str]) -> Spread:
+def _spread(history: Sequence[Past], bases: Mapping[str, Basis], disputed: set[str], errors: float) -> Spread:
     """A change counts once a new baseline has accepted it, and then only once, however long its alarm stood."""
     by_probe, by_check = defaultdict[str, list[float]](list), []
     alarmed: set[Basis] = set()
@@ -163,19 +165,17 @@ def _spread(history: Sequence[Past], bases: Mapping[str, Basis], disputed: set[s
             by_check.append(sum(steps.values()) / len(steps))
             for probe, step in steps.items():
                 by_probe[probe].append(step)
-    overall = _variance([min(step, _LONGEST_STEP) for step in by_check])
+    overall = _variance([min(step, _LONGEST_STEP) for step in by_check], errors)
     # Without its longest step, so that a steady probe which changed once is watched as closely as before.
     own = {probe: sorted(steps)[:-1] for probe, steps in by_probe.items()}
     # One probe's few steps say little, so one that varies at all is taken to vary as much as the rest.
-    return Spread(overall, {probe: max(_variance(steps), overall) for probe, steps in own.items() if any(steps)})
+    return Spread(
+        overall, {probe: max(_variance(steps, errors), overall) for probe, steps in own.items() if any(steps)}
+    )
 
 
-def _variance(steps: Sequence[float]) -> float:
-    """A step spans two occasions, and so holds the variance twice.
-
-    What is within a standard error of 0 is left out, or chance alone would blunt the test on a calm endpoint.
-    """
+def _variance(steps: Sequence[float], errors: float) -> float:
+    """Less so many standard errors. A step spans two occasions, and so holds the variance twice."""
     if len(steps) < _FEWEST_STEPS:
         return 0.0
-    mean, error = float(np.mean(steps)), float(np.std(steps, ddof=1)) / len(steps) ** 0.5
-    return mean / 2 if mean > error else 0.0
+    return max(float(np.mean(steps) - errors * np.std(steps, ddof=1) / len(steps) ** 0.5), 0.0) / 2
