@@ -1,4 +1,4 @@
-"""This module starts a worker on a saved model before anything else, since importing its library takes the longest.
+"""This module starts a worker before anything else, on the saved model if there is one, as imports take the longest.
 
 It only glances at the spec. If the compiled plan turns out to name another model, the worker goes unused.
 """
@@ -8,40 +8,32 @@ from contextlib import AbstractContextManager, nullcontext
 from itertools import pairwise
 from pathlib import Path
 
+from oloproof_runtime.engine.workers.head_start import head_start
+from oloproof_runtime.engine.workers.messages import Job
+from oloproof_schema.limits import CONCURRENCY
 from oloproof_schema.names import CONFIG_NAME
 
-_MOST_CONCURRENCY = 1024
 
-
-def early_worker(config: Path, text: str | None = None) -> AbstractContextManager[None]:
+def _model_job(config: Path, text: str | None) -> Job | None:
     from ruamel.yaml import YAML
 
     try:
         text = text or config.read_text("utf-8-sig")
-        model = (
-            YAML(typ="safe", pure=True).load(text)["system"]["model"]
-            if "model" in text and len(text) < 20_000
-            else None
-        )
+        if "model" not in text or len(text) > 20_000:
+            return None
+        model = config.parent / YAML(typ="safe", pure=True).load(text)["system"]["model"]
     except Exception:  # The compiler explains whatever is wrong.
-        model = None
-    root = config.absolute().parent
-    if not (isinstance(model, str) and os.path.exists(root / model)):
-        return nullcontext()
-    from oloproof_runtime.engine.workers.head_start import head_start
-    from oloproof_runtime.engine.workers.messages import Job
+        return None
+    if not os.path.exists(model):
+        return None
+    arguments = {"path": Path(os.path.relpath(model, config.parent)).as_posix()}
+    loader = "oloproof_runtime.systems.saved_model:load"
+    return Job("the model", loader, arguments, CONCURRENCY, 300, batch_size=1, takes_cells=True)
 
-    arguments = {"path": Path(os.path.relpath(root / model, root)).as_posix()}
-    job = Job(
-        "the model",
-        "oloproof_runtime.systems.saved_model:load",
-        arguments,
-        _MOST_CONCURRENCY,
-        300,
-        batch_size=1,
-        takes_cells=True,
-    )
-    return head_start(job, root)
+
+def early_worker(config: Path, text: str | None = None) -> AbstractContextManager[None]:
+    config = config.absolute()
+    return head_start(_model_job(config, text), config.parent) if os.path.isdir(config.parent) else nullcontext()
 
 
 def early_worker_for(flags: list[str]) -> AbstractContextManager[None]:

@@ -11,7 +11,7 @@ from oloproof_reports.view.selections import Selections, tag
 from oloproof_reports.view.tables import table
 from oloproof_schema.comparison.record import SinceBefore
 from oloproof_schema.record import Evidence
-from oloproof_schema.standing.result import RunEntry
+from oloproof_schema.runs.entry import RunEntry
 
 _MOST_NAMED = 5
 _MOST_GROUPS = 8

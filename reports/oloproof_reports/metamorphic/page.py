@@ -48,10 +48,10 @@ from oloproof_reports.view.word_diff import marked_sides
 from oloproof_schema.errors import counted
 from oloproof_schema.record import Evidence
 from oloproof_schema.release.verdict import Decision, Measurement, Verdict
+from oloproof_schema.runs.entry import RunEntry
 from oloproof_schema.runs.plan import RunPlan
 from oloproof_schema.runs.record import Run
 from oloproof_schema.scoring.plan import Metric
-from oloproof_schema.standing.result import RunEntry
 from oloproof_schema.table import copy_column, score_column
 
 _MOST_RELATIONS = 12

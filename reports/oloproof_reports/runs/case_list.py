@@ -19,10 +19,10 @@ from oloproof_reports.view.tables import Room, listings
 from oloproof_schema.comparison.record import SinceBefore
 from oloproof_schema.leakage.record import LeakageCheck
 from oloproof_schema.record import Evidence, Stored
+from oloproof_schema.runs.entry import RunEntry
 from oloproof_schema.runs.plan import read_plan
 from oloproof_schema.runs.record import Run
 from oloproof_schema.scoring.plan import Metric
-from oloproof_schema.standing.result import RunEntry
 from oloproof_schema.table import Score, is_excluded, note_column, score_column
 
 _BADGES = {

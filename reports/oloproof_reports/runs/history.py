@@ -8,8 +8,8 @@ from oloproof_reports.view import charts
 from oloproof_reports.view.blocks import Block, Chart, Charts, Column, Inline, Paragraph, Table
 from oloproof_reports.view.pieces import clip, metric_named, short
 from oloproof_reports.view.records import path_of, record_table, verdict_badge
+from oloproof_schema.runs.entry import RunEntry
 from oloproof_schema.scoring.plan import Metric
-from oloproof_schema.standing.result import RunEntry
 
 _MOST_CHARTS = 12
 

@@ -20,9 +20,9 @@ from oloproof_reports.view.selections import NO_LIST, Selections
 from oloproof_schema.comparison.record import SinceBefore
 from oloproof_schema.errors import counted
 from oloproof_schema.record import Evidence
+from oloproof_schema.runs.entry import RunEntry
 from oloproof_schema.runs.plan import BASELINE
 from oloproof_schema.scoring.plan import Metric
-from oloproof_schema.standing.result import RunEntry
 
 _UNLINKED = "Which cases these are is case content. With `--include-content`, each count links to them."
 

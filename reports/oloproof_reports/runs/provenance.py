@@ -13,9 +13,9 @@ from oloproof_reports.view.pieces import clip, code, muted, prose, section
 from oloproof_reports.view.records import path_of
 from oloproof_reports.view.tables import table
 from oloproof_schema.record import Evidence
+from oloproof_schema.runs.entry import RunEntry
 from oloproof_schema.runs.plan import RunPlan
 from oloproof_schema.runs.record import Result, Run
-from oloproof_schema.standing.result import RunEntry
 from oloproof_schema.table import score_column
 
 _MOST_BOXES = 120

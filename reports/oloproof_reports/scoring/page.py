@@ -14,9 +14,9 @@ from oloproof_reports.view.selections import Selections
 from oloproof_reports.view.tables import table
 from oloproof_schema.errors import counted
 from oloproof_schema.release.verdict import Measurement
+from oloproof_schema.runs.entry import RunEntry
 from oloproof_schema.runs.record import Confusion, Curve
 from oloproof_schema.scoring.plan import Metric
-from oloproof_schema.standing.result import RunEntry
 
 _MOST_SLICED_METRICS = 8
 

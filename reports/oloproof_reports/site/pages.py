@@ -31,8 +31,9 @@ from oloproof_schema.canonical import encode, pretty
 from oloproof_schema.comparison.record import SinceBefore
 from oloproof_schema.errors import counted
 from oloproof_schema.record import Evidence, Record, Stored
+from oloproof_schema.runs.entry import RunEntry
 from oloproof_schema.runs.plan import read_plan
-from oloproof_schema.standing.result import Answered, RunEntry, Standing
+from oloproof_schema.standing.result import Answered, Standing
 
 _EVERY_RECORD = Room(rows=10**9, pages=10**9, page_rows=200, page_bytes=250_000)
 

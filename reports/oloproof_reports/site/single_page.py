@@ -12,8 +12,8 @@ from oloproof_schema.comparison.record import SinceBefore
 from oloproof_schema.leakage.record import LeakageCheck
 from oloproof_schema.recipes.record import Recipe
 from oloproof_schema.record import Evidence, Stored
+from oloproof_schema.runs.entry import RunEntry
 from oloproof_schema.runs.plan import read_plan
-from oloproof_schema.standing.result import RunEntry
 
 _WHOLE_GRID = Room(rows=100_000, page_rows=100_000, page_bytes=10**9)
 

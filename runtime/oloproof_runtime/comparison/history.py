@@ -5,7 +5,7 @@ from oloproof_runtime.engine.store import Store
 from oloproof_runtime.runs.stored import StoredRun
 from oloproof_schema.comparison.record import Changes, SinceBefore
 from oloproof_schema.privacy import publicly
-from oloproof_schema.standing.result import RunEntry
+from oloproof_schema.runs.entry import RunEntry
 from oloproof_schema.table import is_missing, score_column
 from oloproof_stats.samples import Pairs, Sample
 

@@ -10,9 +10,9 @@ from oloproof_runtime.runs.stored import runs_of
 from oloproof_schema.comparison.record import Comparison
 from oloproof_schema.leakage.record import LeakageCheck
 from oloproof_schema.record import Owner, Stored
+from oloproof_schema.runs.entry import RunEntry
 from oloproof_schema.runs.plan import RunPlan, read_plan
 from oloproof_schema.runs.record import Gating, Run
-from oloproof_schema.standing.result import RunEntry
 
 _OTHER_SUITE = "A later leakage check was of another version of the suite."
 

@@ -17,8 +17,9 @@ from oloproof_schema.reasons import GRADES, Grade, exit_code_of, grade_of
 from oloproof_schema.recipes.record import RECIPE_HEADLINES, Recipe
 from oloproof_schema.record import Owner, Record, Stored
 from oloproof_schema.release.verdict import LeakageStatus, Verdict
+from oloproof_schema.runs.entry import RunEntry
 from oloproof_schema.runs.record import Run, Unfinished
-from oloproof_schema.standing.result import Finding, ProjectStanding, RunEntry, Source, Standing
+from oloproof_schema.standing.result import Finding, ProjectStanding, Source, Standing
 
 _ANSWERS: dict[Grade, str] = {
     "refuted": "Do not ship",

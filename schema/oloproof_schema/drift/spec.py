@@ -19,6 +19,7 @@ from oloproof_schema.base import (
     VariableName,
 )
 from oloproof_schema.fields import as_text
+from oloproof_schema.limits import CONCURRENCY
 from oloproof_schema.systems.endpoint import EndpointSpec
 from oloproof_schema.systems.spec import HttpSpec
 
@@ -130,7 +131,7 @@ class DriftSpec(Model):
         default=0.01, ge=0.0001, le=0.5, description="How often a check of an unchanged model may report a change."
     )
     similarity: Similarity = Field(default_factory=Similarity, description="Tells a large change from a small one.")
-    concurrency: Positive = Field(default=8, le=1024, description="The most calls under way at once.")
+    concurrency: Positive = Field(default=8, le=CONCURRENCY, description="The most calls under way at once.")
     probes: list[Probe] = Field(min_length=1, description="What to ask.")
 
     @property

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from oloproof_schema.base import AsWritten, Model, OneOrMapping, Positive, SpecVersion, Text, as_list
 from oloproof_schema.leakage.spec import LeakageSpec
+from oloproof_schema.limits import CONCURRENCY
 from oloproof_schema.metamorphic.spec import MetamorphicSpec
 from oloproof_schema.runs.suite import DatasetSource
 from oloproof_schema.scoring.spec import EvaluatorSpec
@@ -16,8 +17,8 @@ from oloproof_schema.systems.spec import SystemSpec
 class Concurrency(Model):
     """Limits on calls under way."""
 
-    system: Positive = Field(default=8, le=1024, description="Calls to the system.")
-    judge: Positive = Field(default=4, le=1024, description="Calls to judges and `python` evaluators.")
+    system: Positive = Field(default=8, le=CONCURRENCY, description="Calls to the system.")
+    judge: Positive = Field(default=4, le=CONCURRENCY, description="Calls to judges and `python` evaluators.")
 
 
 class ProjectSpec(Model):

@@ -10,31 +10,9 @@ from oloproof_schema.leakage.record import LeakageCheck
 from oloproof_schema.reasons import Grade, exit_code_of
 from oloproof_schema.recipes.record import Recipe
 from oloproof_schema.record import Record, Stored
-from oloproof_schema.release.verdict import Verdict
-from oloproof_schema.runs.record import Gating, Run
+from oloproof_schema.runs.entry import RunEntry
 
 Source = Literal["gate", "run", "leakage", "comparison", "recipe", "drift"]
-
-
-@dataclass
-class RunEntry:
-    stored: Stored[Run]
-    verdict: Verdict
-    gating: Stored[Gating] | None = None
-    later_leakage: bool = False
-    """`verdict` allows for leakage checks that were recorded after it was reached."""
-    previous: "RunEntry | None" = None
-    recipe: Stored[Recipe] | None = None
-    comparisons: list[Stored[Comparison]] = field(default_factory=list)
-    """Those in which it is the candidate."""
-
-    @property
-    def run(self) -> Run:
-        return self.stored.record
-
-    @property
-    def decided_at(self) -> str:
-        return (self.gating or self.stored).record.created_at
 
 
 @dataclass(frozen=True)

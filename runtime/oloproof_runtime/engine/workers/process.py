@@ -11,6 +11,7 @@ from pathlib import Path
 from select import select
 from tempfile import TemporaryFile
 from time import monotonic, sleep
+from typing import Self
 
 import msgspec
 
@@ -39,21 +40,18 @@ class Sent:
 
 
 class WorkerProcess:
-    def __init__(self, job: Job, root: Path, show_output: bool) -> None:
-        self.started = monotonic()
+    """It starts Python at once, and then waits to be told what to `load`."""
+
+    def __init__(self, root: Path, show_output: bool) -> None:
         self.ready = False
         self.sent: dict[int, Sent] = {}
         self.hung_up = False
-        self._free_slots = list(range(job.concurrency))
         self._received = bytearray()
         self._usage = (0.0, 0.0)
-        self._stderr = TemporaryFile()  # noqa: SIM115
+        self._stderr, self._board_file = TemporaryFile(), TemporaryFile()  # noqa: SIM115
         self.channel, theirs = socket.socketpair()
-        self.channel.settimeout(job.timeout_s + 5)
-        with theirs, TemporaryFile() as board:
-            board.truncate(16 * (1 + job.concurrency))
-            self._board = Board(board.fileno())
-            descriptors = (theirs.fileno(), board.fileno())
+        with theirs:
+            descriptors = (theirs.fileno(), self._board_file.fileno())
             # Its own session keeps Ctrl-C away from it, and lets us end whatever it starts.
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "oloproof_runtime.engine.workers.worker", *map(str, descriptors)],
@@ -64,7 +62,16 @@ class WorkerProcess:
                 pass_fds=descriptors,
                 start_new_session=True,
             )
+
+    def load(self, job: Job) -> Self:
+        self.started = monotonic()
+        self._free_slots = list(range(job.concurrency))
+        self.channel.settimeout(job.timeout_s + 5)
+        with self._board_file as file:
+            file.truncate(16 * (1 + job.concurrency))
+            self._board = Board(file.fileno())
         self._send(job)
+        return self
 
     def _send(self, message: msgspec.Struct) -> None:
         try:
@@ -152,3 +159,4 @@ class WorkerProcess:
         self._process.wait()
         self.channel.close()
         self._stderr.close()
+        self._board_file.close()

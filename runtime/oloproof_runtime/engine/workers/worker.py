@@ -42,11 +42,11 @@ class Worker:
     def __init__(self, channel: int, board: int) -> None:
         os.set_inheritable(channel, False)
         self.inbox, self.outbox = os.fdopen(channel, "rb"), os.fdopen(os.dup(channel), "wb")
+        self.job: Job = self.receive(Job) or sys.exit()
         self.board = Board(board)
         self.sending = threading.Lock()
         self.root = os.getcwd()
         threading.Thread(target=_beat, args=(self.board, os.getppid()), daemon=True).start()
-        self.job: Job = self.receive(Job)
         self._redactor, self._variables = Redactor(self.job.secrets), len(os.environ)
         module, _, name = self.job.factory.partition(":")
         factory = getattr(import_module(module), name)
