@@ -66,7 +66,8 @@ def sliced(folder, count):
 def seeds(folder, count):
     checkpoints = {f"seed_{seed}": {"config": {"seed": seed}} for seed in range(5)}
     recipe = {"recipe": "r", "checkpoints": checkpoints, "rule": {"id": "r", "criterion": "correct", "min": 0.5}}
-    (write_project(folder, count) / "app.py").write_text(MODEL.replace("(case)", "(case, config)"))
+    model = MODEL.replace("(case)", "(case, config)").replace("100", "(100 + config['seed'])")
+    (write_project(folder, count) / "app.py").write_text(model)
     (folder / "seeds.yaml").write_text(json.dumps({"seeds": recipe}))
     return ours(folder, "seeds")
 

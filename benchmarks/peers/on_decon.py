@@ -10,9 +10,8 @@ with TemporaryDirectory() as evals, TemporaryDirectory() as reports:
     with open("suite.jsonl") as suite, open(f"{evals}/suite.jsonl", "w") as references:
         for case in map(json.loads, suite):
             names = {"eval_key": "suite", "eval_instance_index": case["id"], "split": "test"}
-            print(
-                json.dumps(names | {"question": case["input"]["question"], "answer": case["expected"]}), file=references
-            )
+            texts = {"question": case["input"]["question"], "answer": case["expected"]}
+            print(json.dumps(names | texts | {"doc_id": case["id"] + 1}), file=references)
     decon.detect(decon.Config("corpus", evals, reports))
     rows = [json.loads(line) for path in Path(reports).rglob("*.jsonl") for line in path.read_text().splitlines()]
     Path("found.json").write_text(json.dumps(sorted({row["eval_instance_index"] for row in rows})))

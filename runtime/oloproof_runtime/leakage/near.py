@@ -5,7 +5,7 @@ Every field must be close in the way that suits it, and the most telling kind le
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import compress, repeat
 from typing import Any
 
@@ -55,12 +55,17 @@ class NearSearch:
         self._points, self._texts = self._scale.points(cases.numbers), cases.texts
         self._wordings = [Wording(texts) for texts in zip(*cases.texts, strict=True)]
         self._images = [ImageSearch(pictures, cases.groups) for pictures in zip(*cases.pictures, strict=True)]
-        self._by_text = TextSearch(cases.texts, cases.groups) if cases.texts and not self._images else None
+        self._case_groups = cases.groups
         is_numeric = self._widths and not (cases.texts or self._images)
         self._by_numbers = NumberSearch(self._points, cases.groups, tolerance) if is_numeric else None
         self._found: set[int] = set()
         self._waiting: list[_Rows] = []
         self._waiting_rows = self._waiting_bytes = self._searched = 0
+
+    @cached_property
+    def _by_text(self) -> TextSearch | None:
+        """A process that only weighs what the others found has no need of it."""
+        return TextSearch(self._texts, self._case_groups) if self._texts and not self._images else None
 
     @property
     def needs_whole_files(self) -> bool:

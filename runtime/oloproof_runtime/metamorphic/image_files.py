@@ -15,9 +15,9 @@ from pathlib import Path
 from PIL import Image
 
 from oloproof_files.images import open_image, over_images, was_sixteen_bit
+from oloproof_files.kept_suites import read_suite
 from oloproof_files.media import MediaFiles
 from oloproof_files.paths import locked, relative
-from oloproof_files.suite import Suite
 from oloproof_runtime.metamorphic.draws import stream
 from oloproof_runtime.metamorphic.inputs import Inputs
 from oloproof_runtime.metamorphic.pixels import in_sixteen_bits, perturbed, png
@@ -106,7 +106,7 @@ def open_named(media: MediaFiles, name: str) -> Image.Image:
 def check_images(plan: RunPlan, root: Path) -> None:
     """Reads every image that the plan perturbs, so that a bad one is found before anything is called or stored."""
     paths = dict.fromkeys(step.copies.field for step in plan.transforms.values() if step.perturb.takes == "image")
-    suite, seen = Suite(plan.suite.dataset, root), set[str]()
+    (suite, blocks), seen = read_suite(plan.suite.dataset, root), set[str]()
 
     def problem_with(name: str) -> Diagnostic | None:
         try:
@@ -115,7 +115,7 @@ def check_images(plan: RunPlan, root: Path) -> None:
             return error.diagnostics[0]
         return None
 
-    for cases in suite:
+    for cases in blocks:
         rows: dict[str, int] = {}
         for path in paths:
             for row, name in enumerate(pluck_all(cases.values("input"), path)):
@@ -126,3 +126,4 @@ def check_images(plan: RunPlan, root: Path) -> None:
             if problem:
                 message = f"case `{cases.values('id')[row]}`: {problem.message}"
                 suite.file.report(cases.rows.numbers[row], message, problem.hint)
+    suite.file.check()
