@@ -58,8 +58,8 @@ class MediaFiles:
     embedded: Mapping[str, bytes] = field(default_factory=dict)
     """What a data file holds inside it, by name."""
     _digests: dict[str, str | None] = field(default_factory=dict)
-    _inside: set[str] = field(default_factory=set)
-    """Folders that are known not to lead outside."""
+    _inside: set[Path] = field(default_factory=set)
+    """Folders and links that are known not to lead outside."""
 
     @classmethod
     def of(cls, dataset: DatasetSpec, root: Path, embedded: Mapping[str, bytes] | None = None) -> "MediaFiles":
@@ -73,10 +73,10 @@ class MediaFiles:
         """The file that `name` means, if it is there."""
         if not os.path.isfile(found := self.folder_of(name) / name):
             return None
-        folder = os.path.dirname(os.path.realpath(found) if os.path.islink(found) else found)
-        if folder not in self._inside and not os.path.join(os.path.realpath(folder), "").startswith(self._real_folders):
+        place = found if os.path.islink(found) else found.parent
+        if place not in self._inside and not f"{place.resolve()}/".startswith(self._real_folders):
             raise InputError(f"`{name}` lies outside the project and the data set's folder", "move it under either")
-        self._inside.add(folder)
+        self._inside.add(place)
         return found
 
     @cached_property
