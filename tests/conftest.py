@@ -1,3 +1,4 @@
+import gc
 from contextlib import ExitStack
 
 import pytest
@@ -10,6 +11,8 @@ from support.server import serving
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+# As `main` does. Commands run in this process, where every collection would also walk all the test libraries.
+gc.set_threshold(200_000)
 
 
 @pytest.fixture(autouse=True)

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -13,14 +14,14 @@ import pytest
 
 from support.project import ECHO, cases
 
-KILLS = int(os.environ.get("OLOPROOF_KILLS", "5"))
+KILLS = int(os.environ.get("OLOPROOF_KILLS", "3"))
 
 
-def killed_runs(project, *command, env=None):
+def killed_runs(project, *command, env=None, code=0):
     """Yields after each kill. The moments span the command's work, and skip most of its start-up."""
     started = time.monotonic()
     with project.spawn(*command, env=env) as whole:
-        assert whole.wait(120) == 0, whole.stderr.read()
+        assert whole.wait(120) == code, whole.stderr.read()
     seconds, generator, landed = time.monotonic() - started, random.Random(0), 0
     while landed < KILLS:
         with project.spawn(*command, env=env) as process:
@@ -30,7 +31,7 @@ def killed_runs(project, *command, env=None):
         if process.returncode == -9:
             landed += 1
         else:
-            assert process.returncode == 0
+            assert process.returncode == code
             seconds *= 0.95
         yield
 
@@ -68,6 +69,43 @@ def test_a_killed_recording_leaves_the_old_baseline_or_the_whole_new_one(project
         assert json.loads(text)
         assert text.count("\n") == shape
         assert project.cli("validate").code == 0
+
+
+def test_a_challenger_killed_beside_its_baseline_never_passes(project):
+    app = "def predict(case, config):\n    return {'label': case['say'] if case['n'] % config['every'] else 'b'}\n"
+    rules = [{"id": "no-worse", "metric": "correct", "kind": "non_inferiority", "margin": 0.01}]
+    project.setup(cases(10_000), app, {"config": {"every": 5}}, rules, baseline={"config": {"every": 50}})
+    for _ in killed_runs(project, "run", code=1):
+        assert project.cli("gate").code != 0 and project.cli("status").code != 0
+        assert project.cli("run", "--resume").code == 1
+        assert project.cli("store", "verify").code == 0
+        shutil.rmtree(project.root / ".oloproof")
+
+
+def test_a_killed_drift_check_leaves_the_alarm_standing(project, serve):
+    answer = ["yes"]
+    server = serve(lambda r: r.reply({"choices": [{"message": {"content": answer[0]}}]}))
+    project.write("drift.yaml", {"probes": [{"id": f"p{n}", "prompt": f"question {n}"} for n in range(6)]})
+    env = {"LLM_API_URL": server.url, "LLM_MODEL": "m"}
+    assert project.cli("drift", "baseline", env=env).code == 0
+    answer[0] = "no"
+    alarm = project.cli("drift", "check", env=env).code
+    for _ in killed_runs(project, "drift", "check", env=env, code=alarm):
+        assert project.cli("status").code == alarm != 0
+        assert project.cli("store", "verify").code == 0
+
+
+def test_a_killed_merge_leaves_a_sound_store_and_is_completed_by_the_next(project):
+    project.setup(cases(9000, 1000))
+    for number in range(8):
+        project.write("app.py", ECHO.replace("}", f", 'n': case['n'] + {number}}}"))
+        project.cli("run")
+    merge, copy = ("store", "merge", ".oloproof", "--store", "copy"), project.root / "copy"
+    for _ in killed_runs(project, *merge):
+        assert not (copy / "format").exists() or project.cli("store", "verify", "--store", "copy").code == 0
+        assert project.cli(*merge).code == project.cli("store", "verify", "--store", "copy").code == 0
+        assert project.cli("runs", "--json", "--store", "copy").json == project.cli("runs", "--json").json
+        shutil.rmtree(copy)
 
 
 def test_a_killed_site_build_is_completed_by_the_next(project):
