@@ -33,7 +33,7 @@ def _model_job(config: Path, text: str | None) -> Job | None:
 
 def early_worker(config: Path, text: str | None = None) -> AbstractContextManager[None]:
     config = config.absolute()
-    return head_start(_model_job(config, text), config.parent) if os.path.isdir(config.parent) else nullcontext()
+    return head_start(_model_job(config, text), config.parent)
 
 
 def early_worker_for(flags: list[str]) -> AbstractContextManager[None]:

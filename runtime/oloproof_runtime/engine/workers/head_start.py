@@ -1,7 +1,7 @@
 """A head start lets a worker load while this process is still importing, compiling and reading the suite."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -18,14 +18,17 @@ def _as_a_worker_sees(job: Job | None, root: Path, show_output: bool) -> object:
 @contextmanager
 def head_start(job: Job | None, root: Path) -> Iterator[None]:
     """With no job, the worker starts Python and waits for any. It is ended if no pool comes to take it."""
-    worker = WorkerProcess(root, show_output=False)
-    started = [(_as_a_worker_sees(job, root, False), worker.load(job) if job else worker)]
+    started = []
+    # A folder that is absent, or a full disk, is explained by whatever meets it next.
+    with suppress(OSError):
+        worker = WorkerProcess(root, show_output=False)
+        started.append((_as_a_worker_sees(job, root, False), worker.load(job) if job else worker))
     token = _started.set(started)
     try:
         yield
     finally:
         _started.reset(token)
-        if started:
+        for _, worker in started:
             worker.kill()
 
 
