@@ -3,6 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from support.browser import chromium, firefox
 from support.installing import build_wheel, install
@@ -11,6 +12,8 @@ from support.server import serving
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
+# Hypothesis also draws on the constants of whatever modules are loaded, so examples would vary with the tests' order.
+pytest.MonkeyPatch().setattr(providers, "_get_local_constants", providers.Constants)
 # As `main` does. Commands run in this process, where every collection would also walk all the test libraries.
 gc.set_threshold(200_000)
 

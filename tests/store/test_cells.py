@@ -22,6 +22,6 @@ def test_a_frame_gives_back_its_rows_however_it_is_cut(rows, cut):
     frame = cells_of(joined_cells([Frame.of(rows[:cut]), Frame.of(rows[cut:])]).data)
     assert frame.values == rows and frame[cut:].values == rows[cut:]
     assert (frame.marks() == Frame.of(rows).marks()).all()
-    assert len(set(frame.marks().tolist())) == len(set(map(encode, rows)))
+    assert len(set(frame.marks().tolist())) == len({encode([row["a"], row["b.c"]]) for row in rows})
     for path in ("a", "b.c", "a.k", "a.0", "absent"):
         assert typed(frame.field(path)) == typed(Lines.of(rows).field(path))
